@@ -1,0 +1,1 @@
+"""Few-shot named-entity recognition for spaCy. spaCy finds it through entry points."""

@@ -1,0 +1,1 @@
+"""Marked sentences: one checked type, and readers for the forms that users have them in."""

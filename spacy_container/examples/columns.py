@@ -1,0 +1,83 @@
+"""CoNLL-style files: a token and its tag on each line, and a blank line between sentences."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from .marked import LabelledSpan, MarkedText
+
+_PREFIXED = re.compile(r"([BILUES])-(.+)")
+
+Row = tuple[int, list[str]]  # A line's number and its fields.
+
+
+def split_rows(lines: Sequence[str]) -> list[Row]:
+    """The lines that are not comments, as fields. Sentence breaks have no fields."""
+    rows: list[Row] = []
+    for number, line in enumerate(lines, 1):
+        fields = [x.strip() for x in line.strip().split("\t")] if "\t" in line else line.split()
+        if not line.strip() or line.startswith("-DOCSTART-"):
+            rows.append((number, []))
+        elif not line.startswith("# ") or _is_tag(fields[-1]):
+            rows.append((number, fields))
+    return rows
+
+
+def looks_like_columns(rows: Sequence[Row]) -> bool:
+    """Whether most lines have a tag, which tells a column file from prose of the same suffix."""
+    filled = [fields for _, fields in rows if fields]
+    return sum(len(fields) > 1 and any(map(_is_tag, fields)) for fields in filled) > len(filled) / 2
+
+
+def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueError]]:
+    """Yield each sentence, or what is wrong with it, with its line number."""
+    filled = [fields for _, fields in rows if fields]
+    if not filled:
+        return
+    widths = [len(fields) for fields in filled]
+    width = max(set(widths), key=widths.count)
+    word_column, tag_column = _find_columns([x for x in filled if len(x) == width])
+    for is_sentence, group in groupby(rows, key=lambda row: bool(row[1])):
+        if not is_sentence:
+            continue
+        sentence = list(group)
+        if odd := next((row for row in sentence if len(row[1]) != width or width < 2), None):
+            yield odd[0], ValueError(f"expected {max(2, width)} columns, but found {odd[1]}")
+            continue
+        words = tuple(fields[word_column] for _, fields in sentence)
+        spans = _spans([fields[tag_column] for _, fields in sentence])
+        if "" in words or any(not label for *_, label in spans):
+            yield sentence[0][0], ValueError("a token or a tag in this sentence is empty")
+            continue
+        yield sentence[0][0], MarkedText(words, (True,) * (len(words) - 1) + (False,), spans)
+
+
+def _is_tag(field: str) -> bool:
+    return field == "O" or bool(_PREFIXED.fullmatch(field))
+
+
+def _find_columns(rows: Sequence[list[str]]) -> tuple[int, int]:
+    """The tag is in the last column with the most tags, and the word in the first other one."""
+    columns = list(zip(*rows, strict=True))
+    tag = max(range(len(columns)), key=lambda i: (sum(map(_is_tag, columns[i])), i))
+    others = [i for i in range(len(columns)) if i != tag] or [tag]
+    numbered = len(others) > 1 and all(field.isdigit() for field in columns[others[0]])
+    return others[numbered], tag
+
+
+def _spans(tags: Sequence[str]) -> tuple[LabelledSpan, ...]:
+    """Read IO, IOB1, BIO, BILUO and BIOES tags alike."""
+    spans: list[LabelledSpan] = []
+    open_label = None
+    for i, tag in enumerate(tags):
+        match = _PREFIXED.fullmatch(tag)
+        prefix, label = match.groups() if match else ("I", tag)
+        if tag == "O":
+            open_label = None
+            continue
+        if prefix in "ILE" and label == open_label:
+            spans[-1] = (spans[-1][0], i + 1, label)
+        else:
+            spans.append((i, i + 1, label))
+        open_label = label if prefix in "BI" else None
+    return tuple(spans)

@@ -1,0 +1,368 @@
+"""The `container_ner` pipeline component."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, cast, get_args
+
+import numpy
+import srsly
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example, validate_get_examples
+from thinc.api import Config, Model, Optimizer
+
+from ..encoder.link import EncoderLink
+from ..examples.marked import AlignmentMode, MarkedText
+from ..examples.reader import read_examples
+from ..examples.sampling import count_labels, draw_shots
+from ..spans import (
+    ScoredSpan,
+    as_entities,
+    find_constraints,
+    install_extensions,
+    write_entities,
+    write_span_group,
+)
+from ..tags import Floats
+from . import storage
+from .explain import explain
+from .finetune import choose_distance, finetune
+from .fitted import FittedHead
+from .inference import Learner, Method, decode
+from .model import HeadOutputs, has_heads, initialize_heads, reset_label_head
+from .nearest import NearestHead
+from .objective import Distance, Objective
+from .source import corpus_transitions, gold_tags
+from .transitions import expand_transitions
+
+DEFAULT_CONFIG = """
+[container_ner]
+method = "fitted"
+threshold = 0.0
+overwrite = false
+spans_key = null
+tau = 0.1
+
+[container_ner.objective]
+contrastive = 0.5
+place = 1.0
+label = 0.5
+contrast_outside = false
+
+[container_ner.scorer]
+@scorers = "spacy.ner_scorer.v1"
+
+[container_ner.model]
+@architectures = "spacy_container.ContainerModel.v1"
+
+[container_ner.model.tok2vec]
+@architectures = "spacy_container.Encoder.v1"
+"""
+TRAINING_SHOTS = 5
+
+
+@Language.factory(
+    "container_ner",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.ner_score"],
+    default_config=Config().from_str(DEFAULT_CONFIG)["container_ner"],
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_container_ner(
+    nlp: Language,
+    name: str,
+    model: Model,
+    method: str,
+    threshold: float,
+    overwrite: bool,
+    spans_key: str | None,
+    tau: float,
+    objective: dict[str, Any],
+    scorer: Callable | None,
+) -> "ContainerNER":
+    return ContainerNER(
+        nlp,
+        model,
+        name,
+        method=cast(Method, method),
+        threshold=threshold,
+        overwrite=overwrite,
+        spans_key=spans_key,
+        tau=tau,
+        objective=Objective(**objective),
+        scorer=scorer,
+    )
+
+
+class ContainerNER(TrainablePipe):
+    """Tags entities of the user's own labels, learned from a few marked sentences.
+
+    Examples never change the encoder: a small head is fitted on their word vectors. `update` is
+    source training, which teaches the encoder on a large corpus with any labels.
+
+    method: "fitted", or the paper's "nearest" and "viterbi".
+    threshold: Spans that score lower are dropped.
+    overwrite: Whether new spans replace earlier entities that they overlap.
+    spans_key: Write to `doc.spans[spans_key]` and leave `doc.ents` alone.
+    tau: The power that flattens the transitions of "viterbi".
+    objective: The losses of source training.
+    """
+
+    def __init__(
+        self,
+        nlp: Language,
+        model: Model,
+        name: str,
+        *,
+        method: Method,
+        threshold: float,
+        overwrite: bool,
+        spans_key: str | None,
+        tau: float,
+        objective: Objective,
+        scorer: Callable | None,
+    ) -> None:
+        if method not in get_args(Method):
+            raise ValueError(f"method must be one of {get_args(Method)}, not {method!r}.")
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"threshold must be between 0 and 1, not {threshold}.")
+        self.vocab = nlp.vocab
+        self.model = model
+        self.name = name
+        self.scorer = scorer
+        # Only what source training learns. A saved setting would beat an override on load.
+        self.cfg: dict[str, Any] = {"source_labels": [], "transitions": None}
+        self.method = method
+        self.threshold = threshold
+        self.overwrite = overwrite
+        self.spans_key = spans_key
+        self.tau = tau
+        self.objective = objective
+        self._link = EncoderLink(nlp, model)
+        self._learner = Learner(self._link)
+        install_extensions()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels that the tagger gives, sorted."""
+        return tuple(sorted(self._learner.labels))
+
+    @property
+    def examples(self) -> tuple[MarkedText, ...]:
+        """The support set, in the order that it was added."""
+        return self._learner.support.examples
+
+    def add_examples(
+        self,
+        examples: Any,
+        labels: Iterable[str] | None = None,
+        *,
+        alignment_mode: AlignmentMode = "strict",
+    ) -> None:
+        """Add to the support set, all or nothing.
+
+        examples: Markup strings, `Doc`s, `Example`s, (text, spans) pairs, Prodigy-style dicts, or
+            `Path`s to files of them.
+        labels: The only labels that these examples were marked for. Their other words are then no
+            evidence against the remaining labels.
+        alignment_mode: "expand" widens a span that starts or ends inside a token.
+        """
+        self._learner.require_examples("to learn from more")
+        added = read_examples(self._link.nlp, examples, labels, alignment_mode)
+        if added:
+            self._load()
+            self._learner.cache.encode(added)
+            self._learner.set_examples([*self.examples, *added])
+
+    def remove_examples(self, examples: Any) -> None:
+        """Remove examples, all or nothing.
+
+        examples: Positions in `examples`, or anything that `add_examples` takes. A plain text
+            removes every example with that text.
+        """
+        self._learner.require_examples("to remove some")
+        doomed = self._learner.support.find(self._link.nlp, examples)
+        self._learner.set_examples(x for i, x in enumerate(self.examples) if i not in doomed)
+
+    def remove_label(self, label: str) -> None:
+        """Stop tagging a label. Its examples stay, with its spans as ordinary words."""
+        self._learner.require_examples("to remove a label")
+        if label not in self.labels:
+            raise ValueError(f"The tagger has no label {label!r}. It has {list(self.labels)}.")
+        self._learner.set_examples(self._learner.support.without_label(label))
+
+    def clear_examples(self) -> None:
+        """Forget all examples and labels. The encoder stays as it is."""
+        self._learner.set_examples(())
+
+    def explain(self, ent: Span, *, n: int = 3) -> dict[str, Any]:
+        """Show why a span got its label.
+
+        Returns its "text", "label" and "score", the `n` most similar marked spans as "nearest",
+        and the `n` likeliest other labels as "runners_up".
+        """
+        return explain(self._learner, self._head(), ent, n)
+
+    def finetune(
+        self, *, learn_rate: float = 5e-5, max_epochs: int = 20, distance: Distance | None = None
+    ) -> list[float]:
+        """Train the whole encoder on the support set until the loss first rises, as in the paper.
+
+        distance: "kl" or "euclidean". By default "euclidean" if a label has a single mention.
+        Returns each epoch's loss.
+        """
+        if distance not in (None, *get_args(Distance)):
+            raise ValueError(f"distance must be one of {get_args(Distance)}, not {distance!r}.")
+        self._learner.require_labels()
+        self._learner.require_examples("for fine-tuning")
+        if others := self._link.other_listeners():
+            raise ValueError(
+                f"Fine-tuning would change the transformer that {others} also listen to. Give the "
+                f'tagger its own copy first: nlp.replace_listeners("{self._link.upstream.name}", '
+                f'"{self.name}", ["model.tok2vec"]).'
+            )
+        self._load()
+        support, heads = self._learner.support, self.model.get_ref("heads")
+        distance = distance or choose_distance(support)
+        return finetune(self._link, heads, support, distance, learn_rate, max_epochs)
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[ScoredSpan]]:
+        """Find each doc's spans, without changing it."""
+        docs = list(docs)
+        head, labels = self._head(), self._learner.labels
+        transitions = self._transitions() if self.method == "viterbi" else None
+        keep_entities = self.spans_key is None and not self.overwrite
+        predictions: list[list[ScoredSpan]] = []
+        for doc, (tokens, vectors) in zip(docs, self._link.read(docs), strict=True):
+            predictions.append([])
+            if not len(tokens):
+                continue
+            constraints = find_constraints(doc, tokens, keep_entities=keep_entities)
+            for start, end, class_, score in decode(head, vectors, constraints, transitions):
+                if score >= self.threshold:
+                    first, last = int(tokens[start]), int(tokens[end - 1])
+                    predictions[-1].append(ScoredSpan(first, last + 1, labels[class_ - 1], score))
+        return predictions
+
+    def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[ScoredSpan]]) -> None:
+        """Write the spans from `predict` to the docs."""
+        # A pipeline unpickled in a new process has not run the constructor.
+        install_extensions()
+        for doc, found in zip(docs, scores, strict=True):
+            if self.spans_key is None:
+                write_entities(doc, found)
+            else:
+                write_span_group(doc, self.spans_key, found, overwrite=self.overwrite)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        """Score against the reference entities, wherever the spans were written."""
+        if self.spans_key is not None:
+            examples = [as_entities(example, self.spans_key) for example in examples]
+        return super().score(examples, **kwargs)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        support: str | Path | None = None,
+    ) -> None:
+        """Prepare for source training, and set the support set.
+
+        support: A file of examples. Without one, a tagger that has no examples draws five shots
+            from the training corpus, so that it can be evaluated.
+        """
+        validate_get_examples(get_examples, "ContainerNER.initialize")
+        self._link.nlp = nlp or self._link.nlp
+        given = None if support is None else read_examples(self._link.nlp, Path(support))
+        references = (example.reference for example in get_examples())
+        corpus = [MarkedText.from_doc(doc) for doc in references if doc.has_annotation("ENT_IOB")]
+        self._load()
+        if labels := sorted(count_labels(corpus)):
+            self.cfg["source_labels"] = labels
+            self.cfg["transitions"] = corpus_transitions(corpus).tolist()
+            reset_label_head(self.model, len(labels))
+        if given is not None:
+            self._learner.set_examples(given)
+        elif not self.labels and labels:
+            self._learner.set_examples([*self.examples, *draw_shots(corpus, TRAINING_SHOTS, 0)])
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Take one step of source training. The support set plays no part in it."""
+        self._load()
+        return super().update(examples, drop=drop, sgd=sgd, losses=losses)
+
+    def get_loss(self, examples: Iterable[Example], scores: HeadOutputs) -> tuple[float, Any]:
+        """The objective's value on a batch, and its gradient for the heads' outputs."""
+        return self.objective(scores, gold_tags(examples, self.cfg["source_labels"]))
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """Serialize the tagger. `exclude=["examples"]` leaves the user's sentences out."""
+        return srsly.msgpack_dumps(self._dump(set(exclude)))
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """Save the tagger. `exclude=["examples"]` leaves the user's sentences out."""
+        parts = self._dump(set(exclude))
+        Path(path).mkdir(parents=True, exist_ok=True)
+        for name, data in parts.items():
+            Path(path, name).write_bytes(data)
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "ContainerNER":
+        """Load what `to_bytes` wrote."""
+        parts = cast(dict[str, bytes], srsly.msgpack_loads(bytes_data))
+        return self._restore({name: data for name, data in parts.items() if name not in exclude})
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "ContainerNER":
+        """Load what `to_disk` wrote."""
+        names = [name for name in storage.FIELDS if name not in exclude]
+        return self._restore({name: Path(path, name).read_bytes() for name in names})
+
+    def _dump(self, exclude: set[str]) -> dict[str, bytes]:
+        private = storage.leaves_out_examples(exclude)
+        if self.labels and (private or self.method == "fitted"):
+            self._learner.fitted_head()
+        writers: dict[str, Callable[[], bytes]] = {
+            "cfg": lambda: srsly.json_dumps(self.cfg).encode(),
+            "model": self.model.to_bytes,
+            "head": lambda: storage.dump_fit(self._learner.fit),
+        }
+        parts = {name: write() for name, write in writers.items() if name not in exclude}
+        # Written even when empty, to replace the examples of an earlier save in the same place.
+        return {**parts, "examples": storage.dump_examples(() if private else self.examples)}
+
+    def _restore(self, parts: dict[str, bytes]) -> "ContainerNER":
+        examples = storage.load_examples(parts["examples"]) if "examples" in parts else []
+        fit = storage.load_fit(parts["head"]) if "head" in parts else None
+        if "cfg" in parts:
+            self.cfg.update(cast(dict, srsly.json_loads(parts["cfg"])))
+        if "model" in parts:
+            if has_heads(self.model):
+                reset_label_head(self.model, len(self.cfg["source_labels"]))
+            self.model.from_bytes(parts["model"])
+        self._learner.set_examples(examples, fit)
+        return self
+
+    def _load(self) -> None:
+        """Load the encoder and its heads on first use, so that `initialize` is optional."""
+        if has_heads(self.model):
+            return
+        pretrained = self._link.pretrained_heads
+        initialize_heads(self.model, self._link.module.config.hidden_size, pretrained)
+        if "transitions" in pretrained:
+            self.cfg["transitions"] = pretrained["transitions"].tolist()
+
+    def _head(self) -> FittedHead | NearestHead:
+        fitted = self.method == "fitted"
+        return self._learner.fitted_head() if fitted else self._learner.nearest_head()
+
+    def _transitions(self) -> Floats:
+        """The source corpus's transitions or, for an encoder that had none, the examples'."""
+        counts = self.cfg["transitions"] or corpus_transitions(self.examples)
+        return expand_transitions(numpy.asarray(counts), len(self.labels), self.tau)

@@ -1,0 +1,91 @@
+"""Whole pipelines on disk: learn one from a file of examples, or export a trained one's adapter."""
+
+import tempfile
+from pathlib import Path
+
+import spacy
+import torch
+from spacy.language import Language
+
+from ..encoder.adapter import SUFFIX, Adapter, extract_factors
+from ..encoder.link import EncoderLink, own_shim
+from ..encoder.loading import hub_revision, load_pretrained
+from .component import ContainerNER
+from .model import portable_heads
+
+
+def find_tagger(nlp: Language) -> ContainerNER:
+    taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ContainerNER)]
+    if len(taggers) != 1:
+        raise ValueError(
+            f"Expected one container_ner in the pipeline, but it has {nlp.pipe_names}."
+        )
+    return taggers[0]
+
+
+def learn_pipeline(examples: Path, output: Path, model: str | None, lang: str) -> ContainerNER:
+    """Save a pipeline that tags the examples' labels, on `model`'s encoder or the default one."""
+    _check_replaceable(output)
+    if model is None:
+        nlp = spacy.blank(lang)
+        nlp.add_pipe("container_ner")
+    else:
+        nlp = spacy.load(model)
+        # Those scores were for other labels.
+        nlp.meta.pop("performance", None)
+    tagger = find_tagger(nlp)
+    tagger.clear_examples()
+    tagger.add_examples(examples)
+    if not tagger.labels:
+        raise ValueError(f"No entity is marked in {examples}. Mark one as in [aspirin](DRUG).")
+    _save_whole(nlp, output.resolve())
+    return tagger
+
+
+def export_adapter(model: Path, output: Path) -> None:
+    """Write the low-rank change that `spacy train` made to an encoder, and the tagger's heads."""
+    if output.suffix != SUFFIX:
+        raise ValueError(f"An adapter's name must end in {SUFFIX}, but the output is {output}.")
+    nlp = spacy.load(model)
+    tagger = find_tagger(nlp)
+    shim = own_shim(EncoderLink(nlp, tagger.model).encoder)
+    transitions = tagger.cfg["transitions"]
+    if not (shim and shim.lora_rank and shim.name and transitions) or shim.name.endswith(SUFFIX):
+        raise ValueError(
+            "An adapter can be exported only from a trained spacy_container.Encoder.v1 with "
+            "lora_rank above 0, whose `name` is a Hugging Face model or a folder."
+        )
+    base = load_pretrained(shim.name).module
+    heads = {name: torch.tensor(array) for name, array in portable_heads(tagger.model).items()}
+    # Shares, because counts overflow the file's half precision.
+    heads["transitions"] = torch.nn.functional.normalize(torch.tensor(transitions), p=1, dim=1)
+    factors = extract_factors(shim.module, base, shim.lora_rank)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    Adapter(shim.name, hub_revision(shim.name), factors, heads).save(output)
+
+
+def _check_replaceable(output: Path) -> None:
+    """Only an empty folder, or one that holds a pipeline and nothing else, may be replaced."""
+    if not output.exists():
+        return
+    if not output.is_dir():
+        raise ValueError(f"The output {output} is a file. Name a folder.")
+    others = {path.name for path in output.iterdir()}
+    if {"config.cfg", "meta.json"} <= others:
+        components = spacy.util.load_config(output / "config.cfg").get("components", {})
+        others -= {"config.cfg", "meta.json", "tokenizer", "vocab", *components}
+    if others:
+        raise ValueError(
+            f"The output {output} holds {min(others)}, which is not part of a pipeline. "
+            "Name a new folder."
+        )
+
+
+def _save_whole(nlp: Language, output: Path) -> None:
+    """Save beside the output and then swap, so that a failure leaves the old pipeline as it was."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
+        nlp.to_disk(Path(scratch, "new"))
+        if output.exists():
+            output.rename(Path(scratch, "old"))
+        Path(scratch, "new").rename(output)

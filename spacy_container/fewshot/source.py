@@ -1,0 +1,38 @@
+"""Source training: translate spaCy's `Example`s into the tags that the objective reads."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy
+from spacy.training import Example
+
+from ..examples.marked import MarkedText
+from ..tags import UNKNOWN, Floats, Tags, join_tags, tag_words
+from .support import SupportSet, tag_example
+from .transitions import count_transitions
+
+
+def gold_tags(examples: Iterable[Example], labels: Sequence[str]) -> Tags:
+    """The tags of every predicted token in a batch. Whitespace and unannotated ones are unknown.
+
+    labels: Those of the label head. Any others are numbered after them.
+    """
+    classes = {label: i for i, label in enumerate(labels, 1)}
+    parts = []
+    for example in examples:
+        doc = example.predicted
+        ents, biluo = example.get_aligned_ents_and_ner() if len(doc) else ([], [])
+        spans = [(e.start, e.end, classes.setdefault(e.label_, len(classes) + 1)) for e in ents]
+        words = numpy.flatnonzero([not token.text.isspace() for token in doc])
+        tags = tag_words(words, spans, [i for i, tag in enumerate(biluo) if tag is None])
+        padded = numpy.full((2, len(doc)), UNKNOWN)
+        padded[:, words] = tags
+        parts.append(Tags(*padded))
+    return join_tags(parts)
+
+
+def corpus_transitions(corpus: Sequence[MarkedText]) -> Floats:
+    """Count the abstract transitions that the Viterbi method uses."""
+    classes = SupportSet(corpus).classes
+    return count_transitions(
+        tag_example(x, numpy.arange(len(x.words)), classes).classes for x in corpus
+    )

@@ -1,0 +1,101 @@
+"""The support set: the examples, and what has been computed from them with the current encoder."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy
+from spacy.language import Language
+
+from ..encoder.states import WordStates
+from ..examples.marked import MarkedText
+from ..examples.reader import as_items, read_examples
+from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Tags, join_tags, tag_words
+
+
+def tag_example(example: MarkedText, tokens: Ints, classes: dict[str, int]) -> Tags:
+    """Tag an example's words at the token indices `tokens`, given each label's class."""
+    spans = [(start, end, classes[label]) for start, end, label in example.token_spans]
+    return tag_words(tokens, spans, example.unknown)
+
+
+class SupportSet:
+    """An unchanging set of examples, in an order that owes nothing to the user's or to labels."""
+
+    def __init__(self, examples: Iterable[MarkedText] = ()) -> None:
+        self.examples = tuple(examples)
+
+    @cached_property
+    def ordered(self) -> list[MarkedText]:
+        return sorted(
+            self.examples,
+            key=lambda x: (x.words, x.spaces, [span[:2] for span in x.token_spans], x.unknown),
+        )
+
+    @cached_property
+    def classes(self) -> dict[str, int]:
+        """Each label's class, numbered from 1 by first appearance."""
+        labels = dict.fromkeys(label for x in self.ordered for *_, label in x.token_spans)
+        return {label: i for i, label in enumerate(labels, 1)}
+
+    def find(self, nlp: Language, wanted: Any) -> set[int]:
+        """The positions of the examples meant by positions, plain texts or examples in any form."""
+        found: set[int] = set()
+        by_text: dict[str, list[int]] = {}
+        for i, example in enumerate(self.examples):
+            by_text.setdefault(example.text, []).append(i)
+        for item in as_items(wanted):
+            if isinstance(item, Integral):
+                if not -len(self.examples) <= int(item) < len(self.examples):
+                    raise ValueError(f"There is no example {item} among {len(self.examples)}.")
+                found.add(int(item) % len(self.examples))
+            elif isinstance(item, str) and item in by_text:
+                found.update(by_text[item])
+            else:
+                for example in read_examples(nlp, [item], alignment_mode="expand"):
+                    candidates = by_text.get(example.text, [])
+                    matches = [i for i in candidates if self.examples[i].spans == example.spans]
+                    if not matches:
+                        raise ValueError(f"{example} is not among the examples.")
+                    found.update(matches)
+        return found
+
+    def without_label(self, label: str) -> Iterator[MarkedText]:
+        """The examples with a label's spans unmarked.
+
+        Those that had any count as marked for the other labels only, so they are no evidence
+        against the label if it comes back.
+        """
+        for example in self.examples:
+            spans = tuple(span for span in example.token_spans if span[2] != label)
+            if spans != example.token_spans:
+                marked = self.classes if example.labels is None else example.labels
+                others = tuple(sorted(set(marked) - {label}))
+                example = replace(example, token_spans=spans, labels=others)
+            yield example
+
+    def tags(self, example: MarkedText, tokens: Ints) -> Tags:
+        """The example's tags, with other words unknown if it was not marked for every label."""
+        tags = tag_example(example, tokens, self.classes)
+        if example.labels is not None and not self.classes.keys() <= set(example.labels):
+            tags.places[tags.classes == OUTSIDE] = UNKNOWN
+            tags.classes[tags.classes == OUTSIDE] = UNKNOWN
+        return tags
+
+    def table(self, encoded: Iterable[tuple[MarkedText, WordStates]]) -> tuple[Floats, Tags, Bools]:
+        """All words' vectors and tags, and the classes (words, classes) that each may have."""
+        vectors, tags, allowed = [], [], []
+        for example, (tokens, rows) in encoded:
+            if not len(tokens):
+                continue
+            vectors.append(rows)
+            tags.append(self.tags(example, tokens))
+            classes = tags[-1].classes
+            mask = classes[:, None] == numpy.arange(1 + len(self.classes))
+            marked = self.classes if example.labels is None else example.labels
+            mask[classes == UNKNOWN] = [True, *(label not in marked for label in self.classes)]
+            mask[numpy.isin(tokens, example.unknown)] = True
+            allowed.append(mask)
+        return numpy.concatenate(vectors), join_tags(tags), numpy.concatenate(allowed)

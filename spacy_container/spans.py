@@ -1,0 +1,93 @@
+"""Read what earlier components left on a doc, and write spans with their scores."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy
+from spacy.tokens import Doc, Span, SpanGroup
+from spacy.training import Example
+from spacy.util import filter_spans
+
+from .boundaries import is_paragraph_break
+from .decoding import Constraints
+from .tags import Ints
+
+# The values of `Token.ent_iob`. A blocked token begins an entity that has no type.
+MISSING, INSIDE, OUTSIDE, BEGIN = range(4)
+
+
+class ScoredSpan(NamedTuple):
+    """Tokens `start:end`, their label, and the probability that both are right."""
+
+    start: int
+    end: int
+    label: str
+    score: float
+
+
+def install_extensions() -> None:
+    if not Span.has_extension("ner_score"):
+        Span.set_extension("ner_score", default=None)
+
+
+def find_constraints(doc: Doc, tokens: Ints, *, keep_entities: bool) -> Constraints:
+    """What a decoder must respect among the words at the token indices `tokens`.
+
+    Blocked tokens are never tagged, and no span runs over one or over a blank line.
+    """
+    iob, types = doc.to_array(["ENT_IOB", "ENT_TYPE"]).T
+    taken = numpy.isin(iob, (INSIDE, BEGIN)) & ((types == 0) | keep_entities)
+    barriers = numpy.cumsum(taken | [is_paragraph_break(token) for token in doc])[tokens]
+    return Constraints(taken[tokens], numpy.diff(barriers, prepend=0) > 0)
+
+
+def write_entities(doc: Doc, found: Sequence[ScoredSpan]) -> None:
+    """Add to `doc.ents`. Earlier entities stay unless a new one overlaps them."""
+    is_new = numpy.zeros(len(doc), dtype=bool)
+    for span in found:
+        is_new[span.start : span.end] = True
+    is_outside = doc.to_array("ENT_IOB") == MISSING
+    for ent in doc.ents:
+        if is_new[ent.start : ent.end].any():
+            is_outside[ent.start : ent.end] = True
+            ent._.ner_score = None
+            for token in ent:
+                token.ent_kb_id_ = token.ent_id_ = ""
+    outside, start = [], 0
+    for flag, run in groupby(is_outside & ~is_new):
+        end = start + len(list(run))
+        if flag:
+            outside.append(doc[start:end])
+        start = end
+    entities = [Span(doc, span.start, span.end, span.label) for span in found]
+    doc.set_ents(entities, outside=outside, default="unmodified")
+    for ent, span in zip(entities, found, strict=True):
+        ent._.ner_score = span.score
+
+
+def write_span_group(doc: Doc, key: str, found: Sequence[ScoredSpan], *, overwrite: bool) -> None:
+    """Add to `doc.spans[key]`, or replace it."""
+    earlier = [] if overwrite or key not in doc.spans else list(doc.spans[key])
+    seen = {(span.start, span.end, span.label_) for span in earlier}
+    scores = [span._.ner_score for span in earlier]
+    # spaCy keeps one extension value for all spans with the same offsets, and an entity's wins.
+    entities = {(ent.start, ent.end) for ent in doc.ents if ent._.ner_score is not None}
+    spans = earlier
+    for start, end, label, score in found:
+        if (start, end, label) not in seen:
+            spans.append(Span(doc, start, end, label))
+            scores.append(score)
+            if (start, end) not in entities:
+                spans[-1]._.ner_score = score
+    doc.spans[key] = SpanGroup(doc, name=key, spans=spans, attrs={"scores": scores})
+
+
+def as_entities(example: Example, key: str) -> Example:
+    """A copy of the example that predicts its span group as entities, for spaCy's NER scorer."""
+    doc = example.predicted
+    copy = Doc(doc.vocab, words=[t.text for t in doc], spaces=[bool(t.whitespace_) for t in doc])
+    copy.set_ents(
+        [Span(copy, x.start, x.end, x.label) for x in filter_spans(doc.spans.get(key, []))]
+    )
+    return Example(copy, example.reference)
