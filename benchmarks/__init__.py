@@ -1,0 +1,1 @@
+"""Measurements of the installed package. See docs/benchmarks.md."""

@@ -1,0 +1,124 @@
+title: "Few-shot named-entity recognition with spacy_container"
+description: >-
+  Train an encoder on a source corpus, learn new labels from a few examples, evaluate the tagger
+  and package it. docs/training.md explains each step and variable.
+
+vars:
+  name: "garden"
+  version: "0.1.0"
+  lang: "en"
+  config: "configs/cpu.cfg"
+  gpu_id: -1
+  # A Hugging Face name, a folder or an adapter file. "null" is the default for the language.
+  encoder: "null"
+  steps: 40
+  eval_frequency: 20
+  # The source corpus, with labels of its own.
+  train: "assets/shipping/train.txt"
+  dev: "assets/shipping/dev.txt"
+  # The labels to learn.
+  support: "assets/garden/support.txt"
+  test: "assets/garden/test.txt"
+  # The recipe of the shipped adapters.
+  adapter:
+    name: "en"
+    base: "distilbert/distilroberta-base"
+    steps: 1500
+    few_nerd: "assets/downloads/supervised/dev.txt"
+    multiconer: "assets/downloads/multiconer-en-train.conll"
+
+directories: ["assets", "configs", "corpus", "metrics", "packages", "training"]
+
+assets:
+  - dest: "assets/shipping/train.txt"
+    description: "Source training sentences, model-labelled"
+  - dest: "assets/shipping/dev.txt"
+    description: "Source development sentences, model-labelled"
+  - dest: "assets/garden/support.txt"
+    description: "Examples of the labels to learn, model-labelled"
+  - dest: "assets/garden/test.txt"
+    description: "Test sentences for those labels, model-labelled"
+  - dest: "assets/downloads/few-nerd-supervised.zip"
+    url: "https://cloud.tsinghua.edu.cn/f/c1f71c011d6b461786bc/?dl=1"
+    description: "Few-NERD (Ding et al., 2021), CC BY-SA 4.0"
+    extra: true
+  - dest: "assets/downloads/multiconer-en-train.conll"
+    url: "https://huggingface.co/datasets/MultiCoNER/multiconer_v2/resolve/4be2d62c912977ee26ed14d2553a4fe17ca3d980/EN-English/en_train.conll"
+    description: "MultiCoNER v2, English (Fetahu et al., 2023), CC BY 4.0"
+    extra: true
+
+workflows:
+  all: [convert, train, learn, evaluate, package]
+  adapter: [convert-adapter, train-adapter, export-adapter]
+
+# The convert steps list no files, and so always run: Weasel joins neighbouring variables in a list.
+commands:
+  - name: convert
+    help: "Convert the source corpus and the test set"
+    script:
+      - 'python -m spacy container convert "${vars.train}" --output corpus/train.spacy --lang ${vars.lang}'
+      - 'python -m spacy container convert "${vars.dev}" --output corpus/dev.spacy --lang ${vars.lang}'
+      - 'python -m spacy container convert "${vars.test}" --output corpus/test.spacy --lang ${vars.lang}'
+
+  - name: train
+    help: "Train the encoder on the source corpus"
+    script:
+      - >-
+        python -m spacy train "${vars.config}" --output training/source --gpu-id ${vars.gpu_id}
+        --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --paths.encoder "${vars.encoder}" --nlp.lang ${vars.lang}
+        --training.max_steps ${vars.steps} --training.eval_frequency ${vars.eval_frequency}
+    deps: ["${vars.config}", corpus/train.spacy, corpus/dev.spacy]
+    outputs: [training/source/model-best]
+
+  - name: learn
+    help: "Learn the new labels from the support file"
+    script:
+      - 'python -m spacy container learn "${vars.support}" --model training/source/model-best --output training/tagger'
+    deps: ["${vars.support}", training/source/model-best]
+    outputs: [training/tagger]
+
+  - name: evaluate
+    help: "Score the tagger on the test set"
+    script:
+      - "python -m spacy evaluate training/tagger corpus/test.spacy --output metrics/test.json --gpu-id ${vars.gpu_id}"
+    deps: [training/tagger, corpus/test.spacy]
+    outputs: [metrics/test.json]
+
+  - name: package
+    help: "Build a wheel of the tagger"
+    script:
+      - "python -m spacy package training/tagger packages --name ${vars.name} --version ${vars.version} --build wheel --force"
+    deps: [training/tagger]
+    outputs_no_cache: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]
+
+  - name: unpack
+    help: "Unpack Few-NERD, after `spacy project assets --extra`"
+    script:
+      - "python -m zipfile -e assets/downloads/few-nerd-supervised.zip assets/downloads"
+    deps: [assets/downloads/few-nerd-supervised.zip]
+    outputs: [assets/downloads/supervised]
+
+  - name: convert-adapter
+    help: "Draw the adapter's training data from Few-NERD and MultiCoNER"
+    script:
+      - 'python -m spacy container convert "${vars.adapter.few_nerd}" --output corpus/adapter/dev.spacy --limit 200'
+      - 'python -m spacy container convert "${vars.adapter.few_nerd}" --output corpus/adapter/train/few-nerd.spacy --skip 200 --limit 16000'
+      - 'python -m spacy container convert "${vars.adapter.multiconer}" --output corpus/adapter/train/multiconer.spacy --limit 8000'
+
+  - name: train-adapter
+    help: "Train a low-rank change to a hub encoder"
+    script:
+      - >-
+        python -m spacy train "${vars.config}" --output training/adapter-${vars.adapter.name}
+        --gpu-id ${vars.gpu_id} --paths.train corpus/adapter/train --paths.dev corpus/adapter/dev.spacy
+        --paths.encoder "${vars.adapter.base}" --training.max_steps ${vars.adapter.steps}
+    deps: ["${vars.config}", corpus/adapter]
+    outputs: ["training/adapter-${vars.adapter.name}/model-last"]
+
+  - name: export-adapter
+    help: "Export that change as an adapter file"
+    script:
+      - "python -m spacy container export-adapter training/adapter-${vars.adapter.name}/model-last --output training/${vars.adapter.name}.safetensors"
+    deps: ["training/adapter-${vars.adapter.name}/model-last"]
+    outputs: ["training/${vars.adapter.name}.safetensors"]

@@ -1,0 +1,99 @@
+import copy
+
+import pytest
+import spacy
+import torch
+from thinc.api import SGD
+from transformers import AutoModel, AutoTokenizer
+
+from spacy_container.encoder.adapter import Adapter, default_adapter, extract_factors
+from spacy_container.encoder.lora import SCALE, LowRankUpdate
+from spacy_container.encoder.model import build_encoder, build_encoder_tok2vec
+from spacy_container.encoder.states import word_states
+
+
+def test_word_vectors_match_the_transformer_run_directly(tiny):
+    nlp = spacy.blank("en")
+    docs = [nlp("Doctors prescribed far more than that"), nlp("She  took naproxen.")]
+    tokens, vectors = word_states(build_encoder(tiny).predict(docs).doc_data[1])
+
+    inputs = AutoTokenizer.from_pretrained(tiny)("She took naproxen .", return_tensors="pt")
+    layers = AutoModel.from_pretrained(tiny)(**inputs, output_hidden_states=True).hidden_states
+    assert tokens.tolist() == [0, 2, 3, 4]
+    for word in range(4):
+        pieces = torch.tensor([i == word for i in inputs.word_ids()])
+        expected = torch.stack([layer[0, pieces].mean(0) for layer in layers[1:]])
+        assert vectors[word] == pytest.approx(expected.detach().numpy(), abs=1e-5)
+
+
+def test_special_pieces_in_a_text_stay_text(tiny):
+    doc = spacy.tokens.Doc(spacy.Vocab(), words=["[SEP]"])
+    pieces = build_encoder(tiny).predict([doc]).doc_data[0].wordpieces.strings
+    assert pieces == [["[", "S", "##E", "##P", "]"]]
+
+
+def test_a_window_never_outgrows_the_position_table(tiny):
+    doc = spacy.blank("en")("pain " * 1000)
+    states = word_states(build_encoder(tiny, window=5000).predict([doc]).doc_data[0])
+    assert len(states.tokens) == 1000
+    assert states.vectors.any(axis=2).all()
+
+
+def test_low_rank_gradients_and_merging_match_autograd():
+    module = torch.nn.Sequential(torch.nn.Linear(5, 6), torch.nn.Tanh(), torch.nn.Linear(6, 4))
+    base = copy.deepcopy(module.requires_grad_(False))
+    lora = LowRankUpdate(module, rank=2)
+    with lora.merging():
+        for factor in lora.factors.values():
+            factor.normal_(std=0.3)
+    inputs = torch.randn(2, 3, 5)
+    with lora.recording():
+        outputs = torch.cat([module(inputs[:1]), module(inputs[1:])])
+    outputs.square().sum().backward()
+
+    factors = {name: factor.clone().requires_grad_() for name, factor in lora.factors.items()}
+
+    def layer(i, x):
+        return base[i](x) + SCALE * x @ factors[f"{i}.down"].T @ factors[f"{i}.up"].T
+
+    expected = layer(2, layer(0, inputs).tanh())
+    expected.square().sum().backward()
+    torch.testing.assert_close(outputs, expected)
+    for name, factor in factors.items():
+        torch.testing.assert_close(lora.factors[name].grad, factor.grad)
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+def test_only_a_low_rank_change_can_become_an_adapter(tiny, rank):
+    encoder = build_encoder(tiny, lora_rank=rank)
+    model = build_encoder_tok2vec(encoder)
+    for _ in range(3):
+        outputs, backprop = model.begin_update([spacy.blank("en")("She took warfarin in Lyon.")])
+        backprop([torch.randn(outputs[0].shape).numpy()])
+        model.finish_update(SGD(0.1))
+    trained, base = encoder.shims[0].module, AutoModel.from_pretrained(tiny)
+    if not rank:
+        with pytest.raises(ValueError, match="does not fit rank 2"):
+            extract_factors(trained, base, 2)
+        return
+    changed = trained.encoder.layer[0].output.dense.weight
+    assert not torch.allclose(changed, base.encoder.layer[0].output.dense.weight, atol=1e-4)
+    Adapter(tiny, None, extract_factors(trained, base, 2), {}).apply(base)
+    torch.testing.assert_close(base.state_dict(), trained.state_dict())
+
+
+@pytest.mark.parametrize(("lang", "word"), [("en", "roberta"), ("de", "multi"), ("xx", "multi")])
+def test_default_adapters_are_small_and_pinned(lang, word):
+    adapter = Adapter.load(default_adapter(lang))
+    assert default_adapter(lang).stat().st_size <= 8e6
+    assert word in adapter.base
+    assert len(adapter.revision) == 40
+
+
+def test_bad_settings_are_explained(tiny):
+    with pytest.raises(ValueError, match="needs `lang`"):
+        build_encoder().initialize()
+    with pytest.raises(ValueError, match="window >= 8"):
+        build_encoder(window=1)
+    with pytest.raises(ValueError, match="name its folder"):
+        build_encoder(f"{tiny}/model.safetensors").initialize()

@@ -1,0 +1,109 @@
+"""What the shipped models do on unseen text. These download their base encoders."""
+
+import pytest
+import spacy
+
+from .util import EXAMPLES, ROOT, assert_same_entities, code_blocks, pairs, run
+
+UNSEEN = "A pharmacy in Madrid sold him naproxen."
+FOUND = [("Madrid", "CITY"), ("naproxen", "DRUG")]
+NOTHING = [
+    "We talked for a while and then went home.",
+    "The meeting has been moved to a later date.",
+    "Why is the window open?",
+    "... !!! ???",
+]
+
+
+@pytest.fixture(scope="module")
+def english():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("container_ner")
+    return nlp
+
+
+def teach(nlp, examples):
+    ner = nlp.get_pipe("container_ner")
+    ner.clear_examples()
+    ner.add_examples(examples)
+    return nlp
+
+
+def test_unseen_names_in_either_case(english):
+    nlp = teach(english, EXAMPLES)
+    assert pairs(nlp(UNSEEN)) == FOUND
+    assert pairs(nlp(UNSEEN.lower())) == [(text.lower(), label) for text, label in FOUND]
+
+
+@pytest.mark.parametrize("examples", [EXAMPLES, EXAMPLES[:2], ["[aspirin](DRUG)"]])
+def test_text_with_nothing_to_find(english, examples):
+    assert [doc.ents for doc in teach(english, examples).pipe(NOTHING)] == [()] * len(NOTHING)
+
+
+def test_one_label_with_one_example(english):
+    nlp = teach(english, ["She took [ibuprofen](DRUG) for the pain."])
+    assert pairs(nlp("He was given naproxen after the fall.")) == [("naproxen", "DRUG")]
+
+
+def test_examples_with_no_entity_cut_false_positives(english):
+    text = "Siemens and Samsung wrote to say that MongoDB was down."
+    support = ROOT / "assets/incidents/support.txt"
+    negatives = ["Bosch and Sony asked about the invoice.", "We have a call with Toyota."]
+    assert len(teach(english, support)(text).ents) > 1
+    assert pairs(teach(english, [support, *negatives])(text)) == [("MongoDB", "SYSTEM")]
+
+
+def test_touching_entities_of_one_label(english):
+    examples = [*EXAMPLES, "Stock: [aspirin](DRUG) [codeine](DRUG) [insulin](DRUG)"]
+    found = pairs(teach(english, examples)("Stock: morphine naproxen"))
+    assert found == [("morphine", "DRUG"), ("naproxen", "DRUG")]
+
+
+def test_the_batch_and_the_order_of_examples_change_nothing(english):
+    texts = [UNSEEN, *(ROOT / "assets/garden/unseen.txt").read_text().splitlines(), UNSEEN * 9]
+    examples = (ROOT / "assets/garden/support.txt").read_text().splitlines()
+    alone = [*map(teach(english, examples), texts)]
+    assert_same_entities(alone, teach(english, examples[::-1]).pipe(texts))
+
+
+@pytest.mark.parametrize("size", [100, pytest.param(50_000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("token", ["", "x" * 5000 + " "], ids=["words", "long token"])
+def test_an_entity_at_the_end_of_a_long_text(english, size, token):
+    text = "We talked for a while and then we went home. " * (size // 10) + token + UNSEEN
+    last = teach(english, EXAMPLES)(text).ents[-1]
+    assert (last.start_char, last.text) == (text.index("naproxen"), "naproxen")
+
+
+def test_another_language_gets_the_multilingual_model():
+    nlp = spacy.blank("de")
+    nlp.add_pipe("container_ner").add_examples(
+        [
+            "[Anna Weber](PERSON) wohnt seit Jahren in [Köln](ORT).",
+            "In [Graz](ORT) traf er [Jonas Huber](PERSON) zum ersten Mal.",
+            "Das Wetter war die ganze Woche schlecht.",
+        ]
+    )
+    found = pairs(nlp("Gestern fuhr Maria Schulz nach Hamburg."))
+    assert found == [("Maria Schulz", "PERSON"), ("Hamburg", "ORT")]
+    assert nlp("Wir haben lange darüber gesprochen.").ents == ()
+
+
+def test_demo():
+    lines = [line.split(None, 2) for line in run(ROOT / "assets/demo.py").splitlines()]
+    assert {("TOOL", "trowel"), ("HOST", "worker-15")} <= {(x[0], x[-1]) for x in lines if x}
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"), [("README.md", "naproxen DRUG"), ("docs/component.md", "PLANT")]
+)
+def test_the_code_in_the_docs_runs(page, printed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(code_blocks(page, "python")), {})
+    assert printed in capsys.readouterr().out
+
+
+def test_the_config_in_the_readme_assembles(tmp_path):
+    (tmp_path / "tagger.cfg").write_text(code_blocks("README.md", "ini")[0])
+    (tmp_path / "examples.txt").write_text("\n".join(EXAMPLES))
+    run("-m", "spacy", "assemble", "tagger.cfg", "my_tagger", cwd=tmp_path)
+    assert pairs(spacy.load(tmp_path / "my_tagger")(UNSEEN)) == FOUND

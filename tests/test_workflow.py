@@ -1,0 +1,87 @@
+"""project.yml and the configs, a few steps at a time on the tiny encoder."""
+
+import json
+import shutil
+import zipfile
+
+import pytest
+import spacy
+from spacy.cli.train import train
+from spacy.tokens import DocBin
+
+from .util import ROOT, assert_same_entities, make_pipeline, run
+
+TEXTS = (ROOT / "assets/garden/unseen.txt").read_text().splitlines()
+
+
+@pytest.fixture
+def project(tmp_path):
+    shutil.copy(ROOT / "project.yml", tmp_path)
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    shutil.copytree(
+        ROOT / "assets", tmp_path / "assets", ignore=shutil.ignore_patterns("downloads")
+    )
+    return tmp_path
+
+
+def run_workflow(project, name, variables):
+    options = [x for key, value in variables.items() for x in (f"--vars.{key}", value)]
+    run("-m", "spacy", "project", "run", name, project, *options)
+
+
+def test_all(project, tiny):
+    run_workflow(project, "all", {"encoder": tiny, "steps": 4, "eval_frequency": 2})
+    scores = json.loads((project / "metrics/test.json").read_text())
+    assert set(scores["ents_per_type"]) == {"PEST", "PLANT", "TOOL"}
+
+    nlp = spacy.load(project / "training/tagger")
+    assert nlp.get_pipe("transformer").listening_components == ["container_ner"]
+    texts = [*TEXTS, "Aphids have covered my roses."]
+    assert len(DocBin(docs=nlp.pipe(texts), store_user_data=True).to_bytes()) < 5000
+
+    [wheel] = project.glob("packages/*/dist/*.whl")
+    zipfile.ZipFile(wheel).extractall(project / "unpacked")
+    metadata = (project / "unpacked/en_garden-0.1.0.dist-info/METADATA").read_text()
+    assert "Requires-Dist: spacy_container" in metadata.replace("-container", "_container")
+    packaged = spacy.load(project / "unpacked/en_garden/en_garden-0.1.0")
+    assert_same_entities(nlp.pipe(texts), packaged.pipe(texts))
+
+
+def test_an_exported_adapter_is_the_trained_encoder(project, tiny):
+    sentences = (ROOT / "assets/shipping/train.txt").read_text()
+    (project / "corpus.txt").write_text(sentences * 6)
+    variables = {"base": tiny, "steps": 30, "few_nerd": "corpus.txt", "multiconer": "corpus.txt"}
+    run_workflow(project, "adapter", {f"adapter.{k}": v for k, v in variables.items()})
+
+    trained = spacy.load(project / "training/adapter-en/model-last")
+    source = trained.get_pipe("container_ner")
+    adapter = str(project / "training/en.safetensors")
+    nlp, ner = make_pipeline(adapter, examples=source.examples)
+    texts = sentences.splitlines()
+    # Adapter files are in half precision.
+    assert_same_entities(trained.pipe(texts), nlp.pipe(texts), tolerance=0.02)
+    untrained, _ = make_pipeline(tiny, examples=source.examples)
+    with pytest.raises(AssertionError):
+        assert_same_entities(trained.pipe(texts), untrained.pipe(texts), tolerance=0.02)
+    means = [tagger.model.get_ref("means").get_param("W") for tagger in (source, ner)]
+    assert means[0] == pytest.approx(means[1], abs=1e-3)
+
+
+def test_the_gpu_config_trains(project, tiny):
+    corpus = project / "a.spacy"
+    run(
+        "-m",
+        "spacy",
+        "container",
+        "convert",
+        project / "assets/shipping/dev.txt",
+        "--output",
+        corpus,
+    )
+    overrides = {"paths.train": str(corpus), "paths.dev": str(corpus), "paths.encoder": tiny}
+    train(
+        project / "configs/gpu.cfg",
+        project / "out",
+        overrides={**overrides, "training.max_steps": 2},
+    )
+    assert "VESSEL" in spacy.load(project / "out/model-last").get_pipe("container_ner").labels
