@@ -13,7 +13,7 @@ from spacy.training import Example
 from spacy_container.examples.marked import MarkedText
 from spacy_container.examples.sampling import draw_shots
 
-from .corpora import SETS, read_set
+from .corpora import SETS, UNIVERSAL, read_set
 
 
 def measure_f1(nlp: Language, support: Sequence[MarkedText], test: Sequence[MarkedText]) -> float:
@@ -30,6 +30,8 @@ def measure_f1(nlp: Language, support: Sequence[MarkedText], test: Sequence[Mark
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder laid out in docs/benchmarks.md")
+    parser.add_argument("--sets", nargs="+", choices=[*SETS, *UNIVERSAL], default=SETS)
+    parser.add_argument("--lang", default="en", help="chooses the default encoder")
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--shots", type=int, default=5)
     parser.add_argument("--draws", type=int, default=3)
@@ -38,7 +40,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="score only the first N sentences of each set")
     args = parser.parse_args()
 
-    pipelines = {method: spacy.blank("en") for method in args.methods}
+    pipelines = {method: spacy.blank(args.lang) for method in args.methods}
     for method, nlp in pipelines.items():
         config = {"method": method, "model": {"tok2vec": {"name": args.encoder}}}
         nlp.add_pipe("container_ner", config=config)
@@ -48,7 +50,7 @@ def main() -> None:
     )
     print(f"| Set | {' | '.join(args.methods)} |\n|---|{'---|' * len(args.methods)}")
     rows = []
-    for name in SETS:
+    for name in args.sets:
         train, test = read_set(args.corpora, name, args.split)
         supports = [draw_shots(train, args.shots, seed) for seed in range(args.draws)]
         rows.append(

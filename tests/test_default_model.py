@@ -35,6 +35,12 @@ def test_unseen_names_in_either_case(english):
     assert pairs(nlp(UNSEEN.lower())) == [(text.lower(), label) for text, label in FOUND]
 
 
+def test_composed_and_decomposed_accents_read_alike(english):
+    texts = ["He moved to Z\u00fcrich.", "He moved to Zu\u0308rich."]
+    [one], [other] = (doc.ents for doc in teach(english, EXAMPLES).pipe(texts))
+    assert one._.ner_score == pytest.approx(other._.ner_score, abs=1e-4)
+
+
 @pytest.mark.parametrize("examples", [EXAMPLES, EXAMPLES[:2], ["[aspirin](DRUG)"]])
 def test_text_with_nothing_to_find(english, examples):
     assert [doc.ents for doc in teach(english, examples).pipe(NOTHING)] == [()] * len(NOTHING)

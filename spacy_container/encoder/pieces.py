@@ -1,5 +1,7 @@
 """Split words into the transformer's word pieces."""
 
+import unicodedata
+
 from tokenizers import Tokenizer
 
 # The start of a very long token stands for all of it, so it cannot crowd out its neighbours.
@@ -29,5 +31,5 @@ class PieceSplitter:
         return {word: [] if word.isspace() else self._split_word(word) for word in words}
 
     def _split_word(self, word: str) -> list[int]:
-        encoding = self.tokenizer.encode(f" {word[:MAX_WORD_CHARS]}", add_special_tokens=False)
-        return encoding.ids[:MAX_WORD_PIECES]
+        text = " " + unicodedata.normalize("NFC", word[:MAX_WORD_CHARS])
+        return self.tokenizer.encode(text, add_special_tokens=False).ids[:MAX_WORD_PIECES]

@@ -138,7 +138,7 @@ class EncoderShim(Shim):
         check_format("the saved encoder", saved.get("format"), FORMAT)
         if "weights" in saved:
             config = transformers.AutoConfig.for_model(**json.loads(saved["config"]))
-            module = transformers.AutoModel.from_config(config)
+            module = transformers.AutoModel.from_config(config, dtype=torch.float32)
             module.load_state_dict(safetensors.torch.load(saved["weights"]))
             self._adopt(module, Tokenizer.from_str(saved["tokenizer"]))
         return self

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from .marked import LabelledSpan, MarkedText
 
-_PREFIXED = re.compile(r"([BILUES])-(.+)")
+_PREFIXED = re.compile(r"([BILUES])-(.+)", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # A line's number and its fields.
 
@@ -18,7 +18,7 @@ def split_rows(lines: Sequence[str]) -> list[Row]:
         fields = [x.strip() for x in line.strip().split("\t")] if "\t" in line else line.split()
         if not line.strip() or line.startswith("-DOCSTART-"):
             rows.append((number, []))
-        elif not line.startswith("# ") or _is_tag(fields[-1]):
+        elif not line.startswith("# ") or (_is_tag(fields[-1]) and " = " not in line):
             rows.append((number, fields))
     return rows
 
@@ -26,7 +26,9 @@ def split_rows(lines: Sequence[str]) -> list[Row]:
 def looks_like_columns(rows: Sequence[Row]) -> bool:
     """Whether most lines have a tag, which tells a column file from prose of the same suffix."""
     filled = [fields for _, fields in rows if fields]
-    return sum(len(fields) > 1 and any(map(_is_tag, fields)) for fields in filled) > len(filled) / 2
+    # Prose has words such as "E-mail" and "O" too, but seldom on most lines and without markup.
+    tagged = [x for x in filled if len(x) > 1 and any(map(_is_tag, x)) and "](" not in "".join(x)]
+    return len(tagged) > len(filled) / 2 and any("O" in fields for fields in tagged)
 
 
 def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueError]]:
@@ -37,12 +39,16 @@ def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueE
     widths = [len(fields) for fields in filled]
     width = max(set(widths), key=widths.count)
     word_column, tag_column = _find_columns([x for x in filled if len(x) == width])
+    prefixed = any(_PREFIXED.fullmatch(x[tag_column]) for x in filled if len(x) == width)
     for is_sentence, group in groupby(rows, key=lambda row: bool(row[1])):
         if not is_sentence:
             continue
         sentence = list(group)
         if odd := next((row for row in sentence if len(row[1]) != width or width < 2), None):
             yield odd[0], ValueError(f"expected {max(2, width)} columns, but found {odd[1]}")
+            continue
+        if prefixed and (odd := next((x for x in sentence if not _is_tag(x[1][tag_column])), None)):
+            yield odd[0], ValueError(f"{odd[1][tag_column]!r} is not a tag such as O or B-DRUG")
             continue
         words = tuple(fields[word_column] for _, fields in sentence)
         spans = _spans([fields[tag_column] for _, fields in sentence])
@@ -53,13 +59,15 @@ def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueE
 
 
 def _is_tag(field: str) -> bool:
-    return field == "O" or bool(_PREFIXED.fullmatch(field))
+    return field in ("O", "o") or bool(_PREFIXED.fullmatch(field))
 
 
 def _find_columns(rows: Sequence[list[str]]) -> tuple[int, int]:
     """The tag is in the last column with the most tags, and the word in the first other one."""
     columns = list(zip(*rows, strict=True))
     tag = max(range(len(columns)), key=lambda i: (sum(map(_is_tag, columns[i])), i))
+    if not any(map(_is_tag, columns[tag])):
+        raise ValueError("no column holds tags such as O or B-DRUG")
     others = [i for i in range(len(columns)) if i != tag] or [tag]
     numbered = len(others) > 1 and all(field.isdigit() for field in columns[others[0]])
     return others[numbered], tag
@@ -71,8 +79,8 @@ def _spans(tags: Sequence[str]) -> tuple[LabelledSpan, ...]:
     open_label = None
     for i, tag in enumerate(tags):
         match = _PREFIXED.fullmatch(tag)
-        prefix, label = match.groups() if match else ("I", tag)
-        if tag == "O":
+        prefix, label = (match[1].upper(), match[2]) if match else ("I", tag)
+        if tag in ("O", "o"):
             open_label = None
             continue
         if prefix in "ILE" and label == open_label:

@@ -89,7 +89,7 @@ class _Aligner:
     def align(self, start: Any, end: Any, label: Any) -> LabelledSpan:
         span = (start, end, label)
         if not all(isinstance(x, Integral) and not isinstance(x, bool) for x in (start, end)):
-            raise ValueError(f"the offsets of the span {span} are not whole numbers")
+            raise ValueError(f"the offsets of the span {span} are not integers")
         if not isinstance(label, str) or not label.strip():
             raise ValueError(f"the label of the span {span} must be a string that is not empty")
         if min(start, end) < 0 or max(start, end) > len(self.text):

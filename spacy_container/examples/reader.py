@@ -84,7 +84,8 @@ def _locate(examples: Any) -> Iterator[tuple[str, Any]]:
         )
     for i, item in enumerate(as_items(examples)):
         if isinstance(item, os.PathLike):
-            yield from read_file(Path(item))
+            empty = [(str(item), ValueError("the file holds no examples"))]
+            yield from list(read_file(Path(item))) or empty
         else:
             yield f"examples[{i}]", item
 

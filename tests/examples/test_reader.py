@@ -24,8 +24,9 @@ FILES = {
     "a.json": json.dumps([[TEXT, {"entities": SPANS}], ["Rest", {"entities": []}]], indent=1),
     "bio.conll": "-DOCSTART- O\n\nTake O\nfolic B-DRUG\nacid I-DRUG\nnow O\n\n\nRest O\n",
     "io.txt": "Take\tO\nfolic\tDRUG\nacid\tDRUG\nnow\tO\n\t\nRest\tO",
+    "lower.tsv": "Take\to\nfolic\tb-DRUG\nacid\ti-DRUG\nnow\to\n\nRest\to\n",
     "first.bio": "O\tTake\nB-DRUG\tfolic\nL-DRUG\tacid\nO\tnow\n\nO\tRest\n",
-    "a.iob2": "# id = 1\n1 Take O x\n2 folic I-DRUG x\n3 acid I-DRUG x\n4 now O x\n\n1 Rest O x\n",
+    "a.iob2": "# t = B-12\n1 Take O x\n2 folic I-DRUG x\n3 acid I-DRUG x\n4 now O x\n\n1 Rest O x",
 }
 
 
@@ -60,7 +61,7 @@ def test_every_form_reads_alike_alone_or_in_a_list(example):
         ((TEXT, [(5, 8, "X")]), "inside a token"),
         ((TEXT, [(5, 15, "X"), (11, 19, "Y")]), "overlap"),
         ((TEXT, [(4, 5, "X")]), "only whitespace"),
-        ((TEXT, [(5.0, 15, "X")]), "not whole numbers"),
+        ((TEXT, [(5.0, 15, "X")]), "not integers"),
         ((TEXT, [(5, 15, "")]), "label"),
         ((TEXT, [(5, 15)]), "needs a start, an end and a label"),
         ((TEXT, {"entites": SPANS}), "found 'entites'"),
@@ -126,6 +127,12 @@ def test_docbin_file(tmp_path):
     assert read([tmp_path / "a.spacy", "Rest"]) == [(TEXT, SPANS), ("Rest", [])]
 
 
+@pytest.mark.parametrize("line", ["Send an E-mail", "[Ann](X) has type O blood"])
+def test_prose_with_tag_like_words_is_not_columns(tmp_path, line):
+    (tmp_path / "a.txt").write_text(line)
+    assert read(tmp_path / "a.txt") == read([line])
+
+
 def test_touching_entities_in_columns(tmp_path):
     (tmp_path / "a.conll").write_text("a I-X\nb B-X\nc U-X\nd I-X\n# O\n")
     [(text, spans)] = read(tmp_path / "a.conll")
@@ -141,6 +148,9 @@ def test_touching_entities_in_columns(tmp_path):
         ("a.txt", "[é](X)".encode("cp1252"), "not UTF-8"),
         ("a.txt", "[a](X)".encode("utf-16-le"), "UTF-8"),
         ("a.csv", b"text,label\na,X\n", "suffix"),
+        ("a.tsv", b"Some text\tpositive\n", "no column holds tags"),
+        ("a.tsv", b"word\ttag\na\tB-X\n", "line 1: 'tag' is not a tag"),
+        ("a.txt", b"\n", "holds no examples"),
         ("a.spacy", b"text", "cannot read"),
         ("missing.txt", None, "No such file"),
     ],
