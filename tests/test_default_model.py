@@ -35,6 +35,13 @@ def test_unseen_names_in_either_case(english):
     assert pairs(nlp(UNSEEN.lower())) == [(text.lower(), label) for text, label in FOUND]
 
 
+@pytest.mark.parametrize("method", ["nearest", "viterbi"])
+def test_the_papers_methods(method):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("container_ner", config={"method": method}).add_examples(EXAMPLES)
+    assert pairs(nlp("She was given naproxen in Madrid.")) == FOUND[::-1]
+
+
 def test_composed_and_decomposed_accents_read_alike(english):
     texts = ["He moved to Z\u00fcrich.", "He moved to Zu\u0308rich."]
     [one], [other] = (doc.ents for doc in teach(english, EXAMPLES).pipe(texts))

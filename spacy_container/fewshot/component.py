@@ -42,7 +42,7 @@ method = "fitted"
 threshold = 0.0
 overwrite = false
 spans_key = null
-tau = 0.1
+tau = 0.01
 
 [container_ner.objective]
 contrastive = 0.5

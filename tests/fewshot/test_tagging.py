@@ -14,7 +14,7 @@ METHODS = ["fitted", "nearest", "viterbi"]
 
 @pytest.fixture(scope="module", params=METHODS)
 def shared(tiny, request):
-    return make_pipeline(tiny, method=request.param, tau=0.01)[0]
+    return make_pipeline(tiny, method=request.param)[0]
 
 
 def test_tags_and_scores(wired):
