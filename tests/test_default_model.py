@@ -53,6 +53,11 @@ def test_text_with_nothing_to_find(english, examples):
     assert [doc.ents for doc in teach(english, examples).pipe(NOTHING)] == [()] * len(NOTHING)
 
 
+def test_a_name_may_be_longer_than_any_example_of_its_label(english):
+    found = pairs(teach(english, EXAMPLES)("He flew to New York for more valproic acid."))
+    assert found == [("New York", "CITY"), ("valproic acid", "DRUG")]
+
+
 def test_one_label_with_one_example(english):
     nlp = teach(english, ["She took [ibuprofen](DRUG) for the pain."])
     assert pairs(nlp("He was given naproxen after the fall.")) == [("naproxen", "DRUG")]
@@ -96,7 +101,7 @@ def test_another_language_gets_the_multilingual_model():
             "Das Wetter war die ganze Woche schlecht.",
         ]
     )
-    found = pairs(nlp("Gestern fuhr Maria Schulz nach Hamburg."))
+    found = pairs(nlp("Heute besucht Maria Schulz ihre Tante in Hamburg."))
     assert found == [("Maria Schulz", "PERSON"), ("Hamburg", "ORT")]
     assert nlp("Wir haben lange darüber gesprochen.").ents == ()
 

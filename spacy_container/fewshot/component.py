@@ -347,6 +347,8 @@ class ContainerNER(TrainablePipe):
                 reset_label_head(self.model, len(self.cfg["source_labels"]))
             self.model.from_bytes(parts["model"])
         self._learner.set_examples(examples, fit)
+        if self.labels:
+            self._load()
         return self
 
     def _load(self) -> None:

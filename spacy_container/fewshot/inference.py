@@ -10,6 +10,7 @@ from ..tags import OUTSIDE, UNKNOWN, Floats
 from .background import BACKGROUND
 from .cache import StateCache
 from .fitted import FittedHead, resolve_classes
+from .model import place_weights
 from .nearest import NearestHead, nearest_segments
 from .support import SupportSet
 
@@ -69,12 +70,16 @@ class Learner:
 
     def fitted_head(self) -> FittedHead:
         self.require_labels()
-        fingerprint = self.link.fingerprint()
-        if self.fit is None or self.fit.fingerprint != fingerprint:
+        fingerprint, prior = self.link.fingerprint(), place_weights(self.link.model)
+        if not (
+            self.fit
+            and self.fit.fingerprint == fingerprint
+            and (self.fit.head.prior == prior).all()
+        ):
             self.require_examples("now that its encoder has changed")
             encoded = self.cache.encode([*self.support.ordered, *BACKGROUND])
             vectors, tags, allowed = self.support.table(encoded)
-            head = FittedHead.fit(vectors, allowed, tags.places)
+            head = FittedHead.fit(vectors, allowed, tags.places, prior)
             self.fit = Fit(head, tuple(self.support.classes), fingerprint)
         return self.fit.head
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy
 from spacy.tokens import Doc
 from spacy.util import registry
-from thinc.api import Dropout, Linear, Model, chain, list2array
+from thinc.api import Dropout, Linear, Model, chain, list2array, zero_init
 from thinc.types import Floats2d
 
 from ..encoder.link import own_shim
 from ..encoder.model import build_encoder_tok2vec
-from ..tags import Place
+from ..tags import Floats, Place
 
 # Keeps the KL divergence, which divides by variances, within floating-point range.
 MIN_VARIANCE = 1e-6
@@ -37,7 +38,8 @@ def build_container_model(tok2vec: Model, width: int = 128) -> Model[list[Doc], 
     if own_shim(tok2vec):
         tok2vec = build_encoder_tok2vec(tok2vec)
     linear: dict[str, Model] = {"means": Linear(width), "variances": Linear(width)}
-    linear |= {"places": Linear(len(Place)), "labels": Linear()}
+    # Zeros, so that an untrained place head gives the fitted head no prior.
+    linear |= {"places": Linear(len(Place), init_W=zero_init), "labels": Linear()}
     heads: Model = Model("container_heads", _forward, layers=[Dropout(), *linear.values()])
     model = stack_heads(tok2vec, heads)
     for name, layer in {"tok2vec": tok2vec, "heads": heads, **linear}.items():
@@ -54,7 +56,7 @@ def has_heads(model: Model) -> bool:
 
 
 def initialize_heads(model: Model, width: int, pretrained: dict[str, Any]) -> None:
-    """Give the heads weights: those of an adapter where they fit, otherwise random ones."""
+    """Give the heads weights: those of an adapter where they fit, otherwise untrained ones."""
     for name in PORTABLE_HEADS:
         layer = model.get_ref(name)
         layer.set_dim("nI", width)
@@ -69,6 +71,12 @@ def initialize_heads(model: Model, width: int, pretrained: dict[str, Any]) -> No
 def reset_label_head(model: Model, n_labels: int) -> None:
     layer = Linear(n_labels + 1, model.get_ref("means").get_dim("nI"))
     model.replace_node(model.get_ref("labels"), layer.initialize())
+
+
+def place_weights(model: Model) -> Floats:
+    """The place head as one array (places, width + 1), the biases last."""
+    layer = model.get_ref("places")
+    return numpy.column_stack([layer.ops.to_numpy(layer.get_param(name)) for name in ("W", "b")])
 
 
 def portable_heads(model: Model) -> dict[str, Any]:

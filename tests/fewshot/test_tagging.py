@@ -2,6 +2,7 @@
 
 import pytest
 import spacy
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Span
@@ -22,6 +23,12 @@ def test_tags_and_scores(wired):
     assert pairs(doc) == FOUND
     assert all(0.5 < ent._.ner_score <= 1 for ent in doc.ents)
     assert doc.has_annotation("ENT_IOB", require_complete=True)
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_learning_works_where_the_caller_has_turned_gradients_off(owned, mode):
+    with mode():
+        assert pairs(owned[0](TEXT)) == FOUND
 
 
 def test_call_and_pipe_agree_whatever_is_in_the_batch(wired):

@@ -150,3 +150,13 @@ def test_a_stock_component_trains_on_our_encoder_and_can_take_a_copy(tiny, tmp_p
     nlp.replace_listeners("transformer", "ner", ["model.tok2vec"])
     nlp.to_disk(tmp_path)
     assert pairs(spacy.load(tmp_path, enable=["ner"])(TEXT)) == FOUND
+
+
+def test_the_head_follows_training_under_a_frozen_transformer(tiny):
+    nlp, _ = make_pipeline(tiny, "listener")
+    examples = corpus(nlp, EXAMPLES)
+    optimizer = nlp.initialize(lambda: examples)
+    before, scores = weights(nlp), [ent._.ner_score for ent in nlp(TEXT).ents]
+    nlp.update(examples, sgd=optimizer, exclude=["transformer"], annotates=["transformer"])
+    assert not changed(before, weights(nlp))
+    assert [ent._.ner_score for ent in nlp(TEXT).ents] != scores
