@@ -32,6 +32,17 @@ def make_fork_safe() -> None:
         os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
 
 
+@contextmanager
+def _without_onednn() -> Iterator[None]:
+    """oneDNN caches a kernel for each batch shape, which makes memory creep up over a stream."""
+    backend: Any = torch.backends.mkldnn
+    enabled, backend.enabled = backend.enabled, False
+    try:
+        yield
+    finally:
+        backend.enabled = enabled
+
+
 class EncoderShim(Shim):
     """Holds the transformer. The settings are never saved, so a config override on load holds."""
 
@@ -85,7 +96,8 @@ class EncoderShim(Shim):
         lora = self._prepare_update() if is_train else None
         shape = (len(ids), module.config.hidden_size)
         states = [torch.zeros(shape, device=module.device) for _ in range(3)]
-        with torch.set_grad_enabled(is_train), lora.recording() if lora else nullcontext():
+        recording = lora.recording() if lora else nullcontext()
+        with torch.set_grad_enabled(is_train), _without_onednn(), recording:
             for batch in batch_windows(windows, self.batch_pieces):
                 inputs, mask, kept, targets = self._pad(ids, batch)
                 output = module(input_ids=inputs, attention_mask=mask, output_hidden_states=True)

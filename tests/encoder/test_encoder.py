@@ -26,6 +26,14 @@ def test_word_vectors_match_the_transformer_run_directly(tiny):
         assert vectors[word] == pytest.approx(expected.detach().numpy(), abs=1e-5)
 
 
+def test_the_transformer_runs_without_onednn_and_leaves_the_setting_as_it_was(tiny):
+    encoder, seen = build_encoder(tiny).initialize(), []
+    module = encoder.shims[0].module
+    module.register_forward_hook(lambda *_: seen.append(torch.backends.mkldnn.enabled))
+    encoder.predict([spacy.blank("en")("She took it.")])
+    assert (seen, torch.backends.mkldnn.enabled) == ([False], True)
+
+
 def test_special_pieces_in_a_text_stay_text(tiny):
     doc = spacy.tokens.Doc(spacy.Vocab(), words=["[SEP]"])
     pieces = build_encoder(tiny).predict([doc]).doc_data[0].wordpieces.strings
