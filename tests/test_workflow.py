@@ -56,15 +56,15 @@ def test_an_exported_adapter_is_the_trained_encoder(project, tiny):
     trained = spacy.load(project / "training/adapter-en/model-last")
     source = trained.get_pipe("container_ner")
     adapter = str(project / "training/en.safetensors")
-    nlp, ner = make_pipeline(adapter, examples=source.examples)
-    texts = sentences.splitlines()
-    # Adapter files are in half precision.
-    assert_same_entities(trained.pipe(texts), nlp.pipe(texts), tolerance=0.02)
-    untrained, _ = make_pipeline(tiny, examples=source.examples)
-    with pytest.raises(AssertionError):
-        assert_same_entities(trained.pipe(texts), untrained.pipe(texts), tolerance=0.02)
-    means = [tagger.model.get_ref("means").get_param("W") for tagger in (source, ner)]
-    assert means[0] == pytest.approx(means[1], abs=1e-3)
+    _, ner = make_pipeline(adapter)
+    _, untrained = make_pipeline(tiny)
+    # Not the entities: a random encoder leaves ties, which the file's half precision can tip.
+    doc = trained.make_doc(sentences)
+    wanted, exported, base = (next(x._link.encode([doc])).vectors for x in (source, ner, untrained))
+    assert abs(exported - wanted).max() < 1e-3 < 0.05 < abs(base - wanted).max()
+    for head in ("means", "variances", "places"):
+        weights = [tagger.model.get_ref(head).get_param("W") for tagger in (source, ner)]
+        assert weights[0] == pytest.approx(weights[1], abs=1e-3)
 
 
 def test_the_gpu_config_trains(project, tiny):
