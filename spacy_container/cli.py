@@ -47,13 +47,16 @@ def learn(
     model: Annotated[
         str | None, typer.Option(help="A trained pipeline, whose examples are replaced.")
     ] = None,
+    index: Annotated[
+        Path | None, typer.Option(help="A DBpedia index, for a corrector after the tagger.")
+    ] = None,
     lang: Lang = "en",
 ) -> None:
     """Learn a tagger from examples, and save it as a pipeline."""
     from .fewshot.pipelines import learn_pipeline
 
     with _reporting_errors():
-        tagger = learn_pipeline(examples, output, model, lang)
+        tagger = learn_pipeline(examples, output, model, lang, index)
     print(f"Learned {', '.join(tagger.labels)} from {len(tagger.examples)} examples: {output}")
 
 
@@ -68,3 +71,24 @@ def export_adapter(
     with _reporting_errors():
         export_adapter(model, output)
     print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB)")
+
+
+@cli.command()
+def index(
+    dumps: Annotated[list[Path], typer.Argument(help="N-Triples files: plain, .gz or .bz2.")],
+    output: Annotated[Path, typer.Option(help="The index file to write.")],
+) -> None:
+    """Build an index for dbpedia_corrector from DBpedia's dump files."""
+    from .dbpedia.building import build_index
+    from .dbpedia.dumps import Kind
+
+    with _reporting_errors():
+        counts = build_index(dumps, output)
+    print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB)")
+    print("Facts: " + ", ".join(f"{count:,} {kind.name.lower()}" for kind, count in counts.items()))
+    if not counts[Kind.SUBCLASS]:
+        print(
+            "Warning: the dumps hold no class hierarchy, so few classes will match a label. Add "
+            "DBpedia's ontology, or the transitive instance types.",
+            file=sys.stderr,
+        )

@@ -18,17 +18,27 @@ MISSING, INSIDE, OUTSIDE, BEGIN = range(4)
 
 
 class ScoredSpan(NamedTuple):
-    """Tokens `start:end`, their label, and the probability that both are right."""
+    """Tokens `start:end`, their label, and the probability that both are right.
+
+    label_scores: The likeliest labels, each with its probability if the span is an entity.
+    """
 
     start: int
     end: int
     label: str
     score: float
+    label_scores: dict[str, float]
 
 
 def install_extensions() -> None:
-    if not Span.has_extension("ner_score"):
-        Span.set_extension("ner_score", default=None)
+    for name in ("ner_score", "ner_label_scores"):
+        if not Span.has_extension(name):
+            Span.set_extension(name, default=None)
+
+
+def clear_scores(ent: Span) -> None:
+    """Forget what a tagger thought of a span that is being replaced."""
+    ent._.ner_score = ent._.ner_label_scores = None
 
 
 def find_constraints(doc: Doc, tokens: Ints, *, keep_entities: bool) -> Constraints:
@@ -51,7 +61,7 @@ def write_entities(doc: Doc, found: Sequence[ScoredSpan]) -> None:
     for ent in doc.ents:
         if is_new[ent.start : ent.end].any():
             is_outside[ent.start : ent.end] = True
-            ent._.ner_score = None
+            clear_scores(ent)
             for token in ent:
                 token.ent_kb_id_ = token.ent_id_ = ""
     outside, start = [], 0
@@ -63,7 +73,7 @@ def write_entities(doc: Doc, found: Sequence[ScoredSpan]) -> None:
     entities = [Span(doc, span.start, span.end, span.label) for span in found]
     doc.set_ents(entities, outside=outside, default="unmodified")
     for ent, span in zip(entities, found, strict=True):
-        ent._.ner_score = span.score
+        ent._.ner_score, ent._.ner_label_scores = span.score, span.label_scores
 
 
 def write_span_group(doc: Doc, key: str, found: Sequence[ScoredSpan], *, overwrite: bool) -> None:
@@ -74,12 +84,12 @@ def write_span_group(doc: Doc, key: str, found: Sequence[ScoredSpan], *, overwri
     # spaCy keeps one extension value for all spans with the same offsets, and an entity's wins.
     entities = {(ent.start, ent.end) for ent in doc.ents if ent._.ner_score is not None}
     spans = earlier
-    for start, end, label, score in found:
+    for start, end, label, score, label_scores in found:
         if (start, end, label) not in seen:
             spans.append(Span(doc, start, end, label))
             scores.append(score)
             if (start, end) not in entities:
-                spans[-1]._.ner_score = score
+                spans[-1]._.ner_score, spans[-1]._.ner_label_scores = score, label_scores
     doc.spans[key] = SpanGroup(doc, name=key, spans=spans, attrs={"scores": scores})
 
 

@@ -1,5 +1,6 @@
 """project.yml and the configs, a few steps at a time on the tiny encoder."""
 
+import bz2
 import json
 import shutil
 import zipfile
@@ -9,6 +10,8 @@ import spacy
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 
+from .dbpedia.servers import Scripted, serving
+from .dbpedia.util import GRAPH, links, make_corrector, tagged
 from .util import ROOT, assert_same_entities, make_pipeline, run
 
 TEXTS = (ROOT / "assets/garden/unseen.txt").read_text().splitlines()
@@ -37,6 +40,7 @@ def test_all(project, tiny):
     nlp = spacy.load(project / "training/tagger")
     assert nlp.get_pipe("transformer").listening_components == ["container_ner"]
     texts = [*TEXTS, "Aphids have covered my roses."]
+    shutil.rmtree(project / "corpus")
     assert len(DocBin(docs=nlp.pipe(texts), store_user_data=True).to_bytes()) < 5000
 
     [wheel] = project.glob("packages/*/dist/*.whl")
@@ -45,6 +49,23 @@ def test_all(project, tiny):
     assert "Requires-Dist: spacy_container" in metadata.replace("-container", "_container")
     packaged = spacy.load(project / "unpacked/en_garden/en_garden-0.1.0")
     assert_same_entities(nlp.pipe(texts), packaged.pipe(texts))
+    doc = packaged.get_pipe("dbpedia_corrector")(tagged(packaged, "[Tulips](PLANT) grow."))
+    assert links(doc) == ["Tulip"]
+
+
+def test_the_dbpedia_workflow_fetches_and_indexes(project):
+    class Mirror(Scripted):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            compress = bz2.compress if self.path.endswith(".bz2") else bytes
+            self.wfile.write(compress(GRAPH.read_bytes()))
+
+    with serving(Mirror) as mirror:
+        urls = {"dbpedia.mirror": mirror.url, "dbpedia.ontology": f"{mirror.url}/a.ttl"}
+        run_workflow(project, "dbpedia", urls)
+    nlp = make_corrector(index=str(project / "corpus/dbpedia.db"))
+    assert links(nlp(tagged(nlp, "[Obama](PER)"))) == ["Barack_Obama"]
 
 
 def test_an_exported_adapter_is_the_trained_encoder(project, tiny):

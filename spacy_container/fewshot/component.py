@@ -26,10 +26,10 @@ from ..spans import (
 )
 from ..tags import Floats
 from . import storage
-from .explain import explain
+from .explain import encode_spans, explain
 from .finetune import choose_distance, finetune
 from .fitted import FittedHead
-from .inference import Learner, Method, decode
+from .inference import Learner, Method, class_scores, decode, rank_labels
 from .model import HeadOutputs, has_heads, initialize_heads, reset_label_head
 from .nearest import NearestHead
 from .objective import Distance, Objective
@@ -60,11 +60,18 @@ contrast_outside = false
 @architectures = "spacy_container.Encoder.v1"
 """
 TRAINING_SHOTS = 5
+LABELS_SCORED = 5
 
 
 @Language.factory(
     "container_ner",
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.ner_score"],
+    assigns=[
+        "doc.ents",
+        "token.ent_iob",
+        "token.ent_type",
+        "span._.ner_score",
+        "span._.ner_label_scores",
+    ],
     default_config=Config().from_str(DEFAULT_CONFIG)["container_ner"],
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
@@ -152,6 +159,11 @@ class ContainerNER(TrainablePipe):
         """The support set, in the order that it was added."""
         return self._learner.support.examples
 
+    @property
+    def revision(self) -> int:
+        """A count that rises whenever the tagger has learned something new."""
+        return self._learner.revision
+
     def add_examples(
         self,
         examples: Any,
@@ -203,6 +215,11 @@ class ContainerNER(TrainablePipe):
         """
         return explain(self._learner, self._head(), ent, n)
 
+    def weigh_labels(self, spans: Sequence[Span]) -> list[dict[str, float]]:
+        """Each label's probability for spans of any docs, supposing that they are entities."""
+        head, labels = self._head(), self._learner.labels
+        return [rank_labels(class_scores(head, x), labels) for x in encode_spans(self._link, spans)]
+
     def finetune(
         self, *, learn_rate: float = 5e-5, max_epochs: int = 20, distance: Distance | None = None
     ) -> list[float]:
@@ -238,10 +255,12 @@ class ContainerNER(TrainablePipe):
             if not len(tokens):
                 continue
             constraints = find_constraints(doc, tokens, keep_entities=keep_entities)
-            for start, end, class_, score in decode(head, vectors, constraints, transitions):
+            segments, scores = decode(head, vectors, constraints, transitions)
+            for start, end, class_, score in segments:
                 if score >= self.threshold:
-                    first, last = int(tokens[start]), int(tokens[end - 1])
-                    predictions[-1].append(ScoredSpan(first, last + 1, labels[class_ - 1], score))
+                    edges = int(tokens[start]), int(tokens[end - 1]) + 1
+                    ranked = rank_labels(scores[start:end], labels, LABELS_SCORED)
+                    predictions[-1].append(ScoredSpan(*edges, labels[class_ - 1], score, ranked))
         return predictions
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[ScoredSpan]]) -> None:

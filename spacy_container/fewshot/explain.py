@@ -1,35 +1,41 @@
 """Why a span got its label: the nearest marked spans, and the labels that came next."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy
-import torch
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
+from ..encoder.link import EncoderLink
 from ..encoder.states import WordStates
 from ..tags import Floats
 from .fitted import FittedHead
-from .inference import Learner
-from .nearest import SCORE_SHARPNESS, NearestHead
+from .inference import Learner, class_scores, rank_labels
+from .nearest import NearestHead
 
 # Tokens on each side that are encoded with the span. No window reaches further.
 CONTEXT = 256
 
 
+def encode_spans(link: EncoderLink, spans: Sequence[Span]) -> Iterator[Floats]:
+    """The vectors of each span's words, read in their context."""
+    vocab, docs = Vocab(), []
+    for span in spans:
+        tokens = span.doc[max(0, span.start - CONTEXT) : span.end + CONTEXT]
+        docs.append(Doc(vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens]))
+    for span, states in zip(spans, link.encode(docs), strict=True):
+        start = min(span.start, CONTEXT)
+        if not len(vectors := _rows(states, start, start + len(span))):
+            raise ValueError(f"The span {span.text!r} has no words.")
+        yield vectors
+
+
 def explain(learner: Learner, head: FittedHead | NearestHead, ent: Span, n: int) -> dict[str, Any]:
     """See `ContainerNER.explain`."""
-    offset = max(0, ent.start - CONTEXT)
-    tokens = ent.doc[offset : ent.end + CONTEXT]
-    doc = Doc(Vocab(), words=[t.text for t in tokens], spaces=[bool(t.whitespace_) for t in tokens])
-    vectors = _rows(next(learner.link.encode([doc])), ent.start - offset, ent.end - offset)
-    if not len(vectors):
-        raise ValueError(f"Cannot explain {ent.text!r}: the span has no words.")
-
-    scores = head(vectors)[0] if isinstance(head, FittedHead) else head(vectors) * SCORE_SHARPNESS
-    shares = torch.from_numpy(scores[:, 1:].mean(0)).softmax(0).tolist()
-    ranked = sorted(zip(learner.labels, shares, strict=True), key=lambda pair: -pair[1])
-    runners_up = [{"label": x, "score": share} for x, share in ranked if x != ent.label_]
+    [vectors] = encode_spans(learner.link, [ent])
+    ranked = rank_labels(class_scores(head, vectors), learner.labels)
+    runners_up = [{"label": x, "score": share} for x, share in ranked.items() if x != ent.label_]
 
     direction = _direction(vectors)
     nearest: list[dict[str, Any]] = []

@@ -1,7 +1,9 @@
 """From the support set to spans: fits a head when it is needed, and again when it is stale."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
+
+import numpy
 
 from ..decoding import Constraints, Segment, best_segments
 from ..encoder.link import EncoderLink
@@ -11,7 +13,7 @@ from .background import BACKGROUND
 from .cache import StateCache
 from .fitted import FittedHead, resolve_classes
 from .model import place_weights
-from .nearest import NearestHead, nearest_segments
+from .nearest import SCORE_SHARPNESS, NearestHead, nearest_segments
 from .support import SupportSet
 
 Method = Literal["fitted", "nearest", "viterbi"]
@@ -37,6 +39,7 @@ class Learner:
         self.support = SupportSet()
         self.fit: Fit | None = None
         self.cache = StateCache(link)
+        self.revision = 0
         self._nearest: tuple[NearestHead, str] | None = None
 
     @property
@@ -51,6 +54,7 @@ class Learner:
 
     def set_examples(self, examples: Iterable[MarkedText], fit: Fit | None = None) -> None:
         self.support, self.fit, self._nearest = SupportSet(examples), fit, None
+        self.revision += 1
         self.cache.retain([*self.support.examples, *BACKGROUND])
 
     def require_labels(self) -> None:
@@ -81,6 +85,7 @@ class Learner:
             vectors, tags, allowed = self.support.table(encoded)
             head = FittedHead.fit(vectors, allowed, tags.places, prior)
             self.fit = Fit(head, tuple(self.support.classes), fingerprint)
+            self.revision += 1
         return self.fit.head
 
     def nearest_head(self) -> NearestHead:
@@ -98,6 +103,7 @@ class Learner:
             known = classes != UNKNOWN
             head = NearestHead(vectors[known], classes[known], allowed.shape[1])
             self._nearest = head, fingerprint
+            self.revision += 1
         return self._nearest[0]
 
 
@@ -106,7 +112,22 @@ def decode(
     vectors: Floats,
     constraints: Constraints,
     transitions: Floats | None,
-) -> list[Segment]:
+) -> tuple[list[Segment], Floats]:
+    """The best spans, and the `class_scores` of the words."""
     if isinstance(head, FittedHead):
-        return best_segments(*head(vectors), constraints)
-    return nearest_segments(head(vectors), constraints, transitions)
+        classes, places = head(vectors)
+        return best_segments(classes, places, constraints), classes
+    closeness = head(vectors)
+    return nearest_segments(closeness, constraints, transitions), closeness * SCORE_SHARPNESS
+
+
+def class_scores(head: FittedHead | NearestHead, vectors: Floats) -> Floats:
+    """Log scores (words, classes)."""
+    return head(vectors)[0] if isinstance(head, FittedHead) else head(vectors) * SCORE_SHARPNESS
+
+
+def rank_labels(scores: Floats, labels: Sequence[str], n: int | None = None) -> dict[str, float]:
+    """The `n` likeliest labels of a span and their probabilities, from its `class_scores`."""
+    mean = scores[:, 1:].mean(0, dtype="d")
+    shares = numpy.exp(mean - numpy.logaddexp.reduce(mean))
+    return {labels[i]: float(shares[i]) for i in numpy.argsort(-shares, kind="stable")[:n]}

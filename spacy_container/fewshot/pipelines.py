@@ -23,8 +23,13 @@ def find_tagger(nlp: Language) -> ContainerNER:
     return taggers[0]
 
 
-def learn_pipeline(examples: Path, output: Path, model: str | None, lang: str) -> ContainerNER:
-    """Save a pipeline that tags the examples' labels, on `model`'s encoder or the default one."""
+def learn_pipeline(
+    examples: Path, output: Path, model: str | None, lang: str, index: Path | None
+) -> ContainerNER:
+    """Save a pipeline that tags the examples' labels, on `model`'s encoder or the default one.
+
+    index: Adds a `dbpedia_corrector` on that index, in place of any that the model has.
+    """
     _check_replaceable(output)
     if model is None:
         nlp = spacy.blank(lang)
@@ -34,6 +39,10 @@ def learn_pipeline(examples: Path, output: Path, model: str | None, lang: str) -
         # Those scores were for other labels.
         nlp.meta.pop("performance", None)
     tagger = find_tagger(nlp)
+    if index is not None:
+        if "dbpedia_corrector" in nlp.component_names:
+            nlp.remove_pipe("dbpedia_corrector")
+        nlp.add_pipe("dbpedia_corrector", config={"index": str(index)})
     tagger.clear_examples()
     tagger.add_examples(examples)
     if not tagger.labels:
