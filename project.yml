@@ -1,7 +1,7 @@
 title: "Few-shot named-entity recognition with spacy_container"
 description: >-
-  Train an encoder on a source corpus, learn new labels from a few examples, evaluate the tagger
-  and package it. docs/training.md explains each step and variable.
+  Train an encoder on a source corpus, learn new labels from a few examples, add the DBpedia
+  corrector, evaluate the pipeline and package it. docs/training.md explains each step and variable.
 
 vars:
   name: "garden"
@@ -19,6 +19,12 @@ vars:
   # The labels to learn.
   support: "assets/garden/support.txt"
   test: "assets/garden/test.txt"
+  # The graph that the corrector uses. After the `dbpedia` workflow, set it to corpus/dbpedia.db.
+  index: "corpus/sample.db"
+  dbpedia:
+    mirror: "https://downloads.dbpedia.org/repo/dbpedia"
+    release: "2022.12.01"
+    ontology: "https://raw.githubusercontent.com/dbpedia/ontology-tracker/5e1e07130865267df26e653542751176ddcaec4d/databus/dbpedia/ontology/dbo-snapshots/dbo-snapshots.ttl"
   # The recipe of the shipped adapters.
   adapter:
     name: "en"
@@ -38,6 +44,8 @@ assets:
     description: "Examples of the labels to learn, model-labelled"
   - dest: "assets/garden/test.txt"
     description: "Test sentences for those labels, model-labelled"
+  - dest: "assets/dbpedia/sample.ttl"
+    description: "A small graph in DBpedia's vocabulary"
   - dest: "assets/downloads/few-nerd-supervised.zip"
     url: "https://cloud.tsinghua.edu.cn/f/c1f71c011d6b461786bc/?dl=1"
     description: "Few-NERD (Ding et al., 2021), CC BY-SA 4.0"
@@ -48,7 +56,8 @@ assets:
     extra: true
 
 workflows:
-  all: [convert, train, learn, evaluate, package]
+  all: [convert, train, index, learn, evaluate, package]
+  dbpedia: [fetch-dbpedia, index-dbpedia]
   adapter: [convert-adapter, train-adapter, export-adapter]
 
 # The convert steps list no files, and so always run: Weasel joins neighbouring variables in a list.
@@ -71,11 +80,18 @@ commands:
     deps: ["${vars.config}", corpus/train.spacy, corpus/dev.spacy]
     outputs: [training/source/model-best]
 
-  - name: learn
-    help: "Learn the new labels from the support file"
+  - name: index
+    help: "Index the sample graph"
     script:
-      - 'python -m spacy container learn "${vars.support}" --model training/source/model-best --output training/tagger'
-    deps: ["${vars.support}", training/source/model-best]
+      - "python -m spacy container index assets/dbpedia/sample.ttl --output corpus/sample.db"
+    deps: [assets/dbpedia/sample.ttl]
+    outputs: [corpus/sample.db]
+
+  - name: learn
+    help: "Learn the new labels from the support file, and add the corrector"
+    script:
+      - 'python -m spacy container learn "${vars.support}" --model training/source/model-best --index "${vars.index}" --output training/tagger'
+    deps: ["${vars.support}", training/source/model-best, "${vars.index}"]
     outputs: [training/tagger]
 
   - name: evaluate
@@ -91,6 +107,24 @@ commands:
       - "python -m spacy package training/tagger packages --name ${vars.name} --version ${vars.version} --build wheel --force"
     deps: [training/tagger]
     outputs_no_cache: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]
+
+  - name: fetch-dbpedia
+    help: "Download DBpedia's English dumps and its ontology"
+    script:
+      - >-
+        python -m spacy project assets assets/dbpedia --vars.mirror ${vars.dbpedia.mirror}
+        --vars.release ${vars.dbpedia.release} --vars.ontology ${vars.dbpedia.ontology}
+
+  - name: index-dbpedia
+    help: "Index those dumps"
+    script:
+      - >-
+        python -m spacy container index --output corpus/dbpedia.db
+        assets/dbpedia/downloads/ontology.ttl assets/dbpedia/downloads/labels.ttl.bz2
+        assets/dbpedia/downloads/instance-types.ttl.bz2 assets/dbpedia/downloads/redirects.ttl.bz2
+        assets/dbpedia/downloads/disambiguations.ttl.bz2
+    deps: [assets/dbpedia/downloads]
+    outputs_no_cache: [corpus/dbpedia.db]
 
   - name: unpack
     help: "Unpack Few-NERD, after `spacy project assets --extra`"
