@@ -1,35 +1,102 @@
-"""The seven sets of the few-shot benchmark, and two more for the multilingual model."""
+"""The seven sets of the few-shot benchmark, and the further sets that show a gain is general."""
 
+import gzip
 import random
+from functools import cache
 from pathlib import Path
 
 import spacy
 
-from spacy_container.examples.marked import MarkedText
+from spacy_container.examples.columns import read_columns, split_rows
+from spacy_container.examples.marked import MarkedText, join_texts
 from spacy_container.examples.reader import read_examples
+from spacy_container.examples.sampling import draw_shots
+from spacy_container.fewshot.batching import plain_words
 
 CROSSNER = ("ai", "literature", "music", "politics", "science")
-MIT = {"movie": "mit-movie/eng", "restaurant": "mit-restaurant/restaurant"}
-SETS = (*CROSSNER, *MIT)
-UNIVERSAL = {"da": "universal-ner/da_ddt-ud", "zh": "universal-ner/zh_gsdsimp-ud"}
-# The MIT sets have no dev split, so this many training sentences are set aside as one.
-MIT_DEV_SIZE = 1000
+SETS = (*CROSSNER, "movie", "restaurant")
+FURTHER = ("wnut", "gum", "wikigold", "bc5cdr")
+MULTILINGUAL = ("de", "da", "zh")
+SPLITS = ("train", "dev", "test")
+# Each set's files, in the order of SPLITS.
+FILES = {
+    **{name: [f"crossner/{name}/{split}.txt" for split in SPLITS] for name in CROSSNER},
+    "movie": ["mit-movie/engtrain.bio", None, "mit-movie/engtest.bio"],
+    "restaurant": ["mit-restaurant/restauranttrain.bio", None, "mit-restaurant/restauranttest.bio"],
+    "wnut": [
+        f"wnut17/{name}"
+        for name in ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated")
+    ],
+    "gum": ["gum/gum-train.conll", None, "gum/gum-test.conll"],
+    "bc5cdr": [f"bc5cdr/{name}.tsv" for name in ("train", "devel", "test")],
+    "da": [f"universal-ner/da_ddt-ud-{split}.iob2" for split in SPLITS],
+    "zh": [f"universal-ner/zh_gsdsimp-ud-{split}.iob2" for split in SPLITS],
+}
+# A set with no dev split has this many training sentences set aside as one.
+DEV_SIZE = 1000
+# WikiGold's documents and the German sentences come unsplit, and are dealt out in this order.
+DEAL = ("train", "test", "dev", "train", "test")
+# The labels whose names are shortened or run together. A description is never more than the name.
+SPELT_OUT = {
+    "academicjournal": "academic journal",
+    "astronomicalobject": "astronomical object",
+    "chemicalcompound": "chemical compound",
+    "chemicalelement": "chemical element",
+    "literarygenre": "literary genre",
+    "musicalartist": "musical artist",
+    "musicalinstrument": "musical instrument",
+    "musicgenre": "music genre",
+    "politicalparty": "political party",
+    "programlang": "programming language",
+    "misc": "miscellaneous",
+    "per": "person",
+    "loc": "location",
+    "org": "organisation",
+}
+
+
+def in_plain_words(label: str) -> str:
+    return SPELT_OUT.get(label.lower(), " ".join(plain_words(label)))
 
 
 def read_corpus(path: Path) -> list[MarkedText]:
     """Read a file as published, or its gzipped copy."""
-    return read_examples(spacy.blank("en"), path if path.exists() else Path(f"{path}.gz"))
+    return [x for document in _read_documents(path) for x in document]
 
 
-def read_set(root: Path, name: str, split: str) -> tuple[list[MarkedText], list[MarkedText]]:
-    """The sentences to draw examples from, and those of the "dev" or "test" split."""
-    if name in CROSSNER:
-        folder = root / "crossner" / name
-        return read_corpus(folder / "train.txt"), read_corpus(folder / f"{split}.txt")
-    if name in UNIVERSAL:
-        train, held_out = (root / f"{UNIVERSAL[name]}-{part}.iob2" for part in ("train", split))
-        return read_corpus(train), read_corpus(held_out)
-    train = read_corpus(root / f"{MIT[name]}train.bio")
-    random.Random(0).shuffle(train)
-    dev, train = train[:MIT_DEV_SIZE], train[MIT_DEV_SIZE:]
-    return train, dev if split == "dev" else read_corpus(root / f"{MIT[name]}test.bio")
+def read_split(root: Path, name: str, split: str) -> list[MarkedText]:
+    """A split's sentences. WikiGold's dev and test splits are whole documents."""
+    if name == "wikigold":
+        documents = _deal(_read_documents(root / "wikigold/wikigold.conll.txt"), split)
+        return (
+            [x for y in documents for x in y] if split == "train" else [*map(join_texts, documents)]
+        )
+    if name == "de":
+        return _deal(read_corpus(root / "universal-ner/de_pud-ud-test.iob2"), split)
+    train, dev, _ = FILES[name]
+    if dev or split == "test":
+        return read_corpus(root / FILES[name][SPLITS.index(split)])
+    sentences = read_corpus(root / train)
+    random.Random(0).shuffle(sentences)
+    return sentences[:DEV_SIZE] if split == "dev" else sentences[DEV_SIZE:]
+
+
+def draw_supports(root: Path, name: str, split: str, shots: int, draws: int) -> list[list]:
+    """Draws from the training split, or the published support sets that go with a test split."""
+    if name in ("wnut", "gum") and split == "test" and shots in (1, 5):
+        folder = root / f"support-sets/samples-{name}-{shots}shot"
+        return [read_corpus(folder / f"{i}.txt") for i in range(10)]
+    train = read_split(root, name, "train")
+    return [draw_shots(train, shots, seed) for seed in range(draws)]
+
+
+@cache
+def _read_documents(path: Path) -> list[list[MarkedText]]:
+    data = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
+    lines = (part.split("\n") for part in ("\n" + data.decode()).split("\n-DOCSTART- O"))
+    documents = [[x for _, x in read_columns(split_rows(part))] for part in lines]
+    return [read_examples(spacy.blank("xx"), x) for x in documents if x]
+
+
+def _deal(items: list, split: str) -> list:
+    return [item for i, item in enumerate(items) if DEAL[i % len(DEAL)] == split]

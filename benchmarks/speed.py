@@ -12,14 +12,14 @@ from time import perf_counter
 
 import spacy
 
-from .corpora import read_set
+from .corpora import read_split
 
 REPEATS = 3
 # spacy.blank() imports the module behind each factory entry point.
 IMPORT_COST = """
 import time, spacy, spacy_transformers
 start = time.perf_counter()
-import spacy_container.fewshot.component
+import spacy_container.fewshot.component, spacy_container.dbpedia.component
 print(time.perf_counter() - start)
 """
 
@@ -33,9 +33,9 @@ def seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
     return median(times)
 
 
-def peak_megabytes() -> float:
+def peak_megabytes(who: int = resource.RUSAGE_SELF) -> float:
     scale = 1e6 if sys.platform == "darwin" else 1e3
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / scale
+    return resource.getrusage(who).ru_maxrss / scale
 
 
 def report(work: str, result: str) -> None:
@@ -45,7 +45,8 @@ def report(work: str, result: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder laid out in docs/benchmarks.md")
-    train, test = read_set(parser.parse_args().corpora, "politics", "test")
+    root = parser.parse_args().corpora
+    train, test = (read_split(root, "politics", split) for split in ("train", "test"))
     texts = [example.text for example in test]
     print("| Work | Result |\n|---|---|")
     command = [sys.executable, "-c", IMPORT_COST]
