@@ -29,7 +29,8 @@ vars:
   adapter:
     name: "en"
     base: "distilbert/distilroberta-base"
-    steps: 1500
+    steps: 1890
+    index: "corpus/dbpedia.db"
     few_nerd: "assets/downloads/supervised/dev.txt"
     multiconer: "assets/downloads/multiconer-en-train.conll"
 
@@ -133,12 +134,14 @@ commands:
     deps: [assets/downloads/few-nerd-supervised.zip]
     outputs: [assets/downloads/supervised]
 
+  # A doc is a batch here: sentences that were all marked for the same labels.
   - name: convert-adapter
-    help: "Draw the adapter's training data from Few-NERD and MultiCoNER"
+    help: "Draw the adapter's training data from Few-NERD, MultiCoNER and the open-type sentences"
     script:
-      - 'python -m spacy container convert "${vars.adapter.few_nerd}" --output corpus/adapter/dev.spacy --limit 200'
-      - 'python -m spacy container convert "${vars.adapter.few_nerd}" --output corpus/adapter/train/few-nerd.spacy --skip 200 --limit 16000'
-      - 'python -m spacy container convert "${vars.adapter.multiconer}" --output corpus/adapter/train/multiconer.spacy --limit 8000'
+      - 'python -m spacy container convert "${vars.adapter.few_nerd}" --output corpus/adapter/train/few-nerd.spacy --limit 11200 --join 16 --subtypes "${vars.adapter.index}"'
+      - 'python -m spacy container convert "${vars.adapter.multiconer}" --output corpus/adapter/train/multiconer.spacy --limit 5600 --join 16'
+      - "python -m spacy container convert assets/open-types --output corpus/adapter/train/open-types.spacy --join 12"
+      - "python -m spacy container convert assets/garden/test.txt --output corpus/adapter/dev.spacy"
 
   - name: train-adapter
     help: "Train a low-rank change to a hub encoder"
@@ -146,7 +149,10 @@ commands:
       - >-
         python -m spacy train "${vars.config}" --output training/adapter-${vars.adapter.name}
         --gpu-id ${vars.gpu_id} --paths.train corpus/adapter/train --paths.dev corpus/adapter/dev.spacy
-        --paths.encoder "${vars.adapter.base}" --training.max_steps ${vars.adapter.steps}
+        --paths.support assets/garden/support.txt --paths.descriptions assets/descriptions.json
+        --paths.encoder "${vars.adapter.base}" --components.transformer.model.lora_rank 16
+        --training.batcher.batcher.size 1 --training.max_steps ${vars.adapter.steps}
+        --training.optimizer.learn_rate.initial_rate 0.0012
     deps: ["${vars.config}", corpus/adapter]
     outputs: ["training/adapter-${vars.adapter.name}/model-last"]
 

@@ -26,17 +26,25 @@ def _reporting_errors() -> Iterator[None]:
 
 @cli.command()
 def convert(
-    examples: Annotated[Path, typer.Argument(help="A file of examples.")],
+    examples: Annotated[list[Path], typer.Argument(help="Files of examples, or folders of them.")],
     output: Annotated[Path, typer.Option(help="The .spacy file to write.")],
     lang: Lang = "en",
     skip: Annotated[int, typer.Option(min=0, help="Leave out the first N of the shuffle.")] = 0,
     limit: Annotated[int, typer.Option(min=0, help="Keep N of the shuffle. 0 keeps all.")] = 0,
+    join: Annotated[int, typer.Option(min=1, help="Join each N examples into one doc.")] = 1,
+    subtypes: Annotated[
+        Path | None, typer.Option(help="A DBpedia index, by whose classes to split the labels.")
+    ] = None,
 ) -> None:
     """Convert examples to a corpus for `spacy train` and `spacy evaluate`."""
-    from .examples.corpus import write_corpus
+    from .dbpedia.subtypes import add_subtypes
+    from .examples.corpus import read_slice, write_corpus
 
     with _reporting_errors():
-        count = write_corpus(examples, output, lang, skip, limit)
+        marked = read_slice(examples, lang, skip, limit)
+        if subtypes:
+            marked = list(add_subtypes(marked, subtypes))
+        count = write_corpus(marked, output, join)
     print(f"Wrote {count} docs to {output}")
 
 

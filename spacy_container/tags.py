@@ -14,6 +14,8 @@ Bools = NDArray[numpy.bool_]
 # A word's class is OUTSIDE, or a label's number counted from 1.
 OUTSIDE = 0
 UNKNOWN = -1
+# In a training corpus, "PLACE@City" is a kind of PLACE, and no evidence against a plain PLACE.
+SUBTYPE = "@"
 
 
 class Place(IntEnum):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import spacy
 from spacy.tokens import DocBin
@@ -59,3 +61,16 @@ def test_an_untrained_pipeline_has_no_adapter(source, tmp_path):
     result = invoke("export-adapter", source[2], "--output", tmp_path / "a.safetensors")
     assert result.exit_code == 1
     assert "only from a trained" in result.stderr
+
+
+def test_convert_joins_examples_and_splits_labels_by_dbpedia(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt").write_text("[Berlin](LOC) won.\n[Charles Darwin](PER) left.")
+    (tmp_path / "in/b.txt").write_text("[Microsoft](PER) and [Erewhon](LOC)")
+    invoke("index", Path(__file__).parent / "dbpedia/graph.ttl", "--output", tmp_path / "db")
+    options = ["--join", 2, "--subtypes", tmp_path / "db", "--output", tmp_path / "a.spacy"]
+    invoke("convert", tmp_path / "in", *options)
+    assert list(map(pairs, DocBin().from_disk(tmp_path / "a.spacy").get_docs(spacy.Vocab()))) == [
+        [("Berlin", "LOC@City"), ("Charles Darwin", "PER")],
+        [("Microsoft", "PER"), ("Erewhon", "LOC")],
+    ]

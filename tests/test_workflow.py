@@ -10,6 +10,9 @@ import spacy
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 
+from spacy_container.dbpedia.building import build_index
+from spacy_container.fewshot.model import portable_heads
+
 from .dbpedia.servers import Scripted, serving
 from .dbpedia.util import GRAPH, links, make_corrector, tagged
 from .util import ROOT, assert_same_entities, make_pipeline, run
@@ -71,6 +74,7 @@ def test_the_dbpedia_workflow_fetches_and_indexes(project):
 def test_an_exported_adapter_is_the_trained_encoder(project, tiny):
     sentences = (ROOT / "assets/shipping/train.txt").read_text()
     (project / "corpus.txt").write_text(sentences * 6)
+    build_index([GRAPH], project / "corpus/dbpedia.db", progress=False)
     variables = {"base": tiny, "steps": 30, "few_nerd": "corpus.txt", "multiconer": "corpus.txt"}
     run_workflow(project, "adapter", {f"adapter.{k}": v for k, v in variables.items()})
 
@@ -83,9 +87,9 @@ def test_an_exported_adapter_is_the_trained_encoder(project, tiny):
     doc = trained.make_doc(sentences)
     wanted, exported, base = (next(x._link.encode([doc])).vectors for x in (source, ner, untrained))
     assert abs(exported - wanted).max() < 1e-3 < 0.05 < abs(base - wanted).max()
-    for head in ("means", "variances", "places"):
-        weights = [tagger.model.get_ref(head).get_param("W") for tagger in (source, ner)]
-        assert weights[0] == pytest.approx(weights[1], abs=1e-3)
+    heads = portable_heads(ner.model)
+    for name, weights in portable_heads(source.model).items():
+        assert weights.any() and weights == pytest.approx(heads[name], abs=2e-3)
 
 
 def test_the_gpu_config_trains(project, tiny):

@@ -1,6 +1,5 @@
 """A map from classes to a user's own labels, learned from a few-shot tagger and its examples."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import numpy
@@ -8,6 +7,7 @@ from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
 from ..examples.marked import MarkedText
+from ..fewshot.batching import plain_words
 from ..fewshot.component import ContainerNER
 from ..tags import Floats
 from .label_maps import BORROWED, Fits, LabelMap
@@ -28,7 +28,6 @@ STRANGER = "Marlen"
 _PROPER = frozenset(
     {"Person", "Organisation", "Place", "Work", "FictionalCharacter", "MeanOfTransportation"}
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 def count_votes(examples: Sequence[MarkedText], retriever: Retriever) -> Votes:
@@ -95,5 +94,5 @@ class LearnedMap(LabelMap):
 
 def _introduce(class_: str, vocab: Vocab) -> Span:
     """The name in "The musical artist Marlen ."."""
-    words = ["The", *(word.lower() for word in _WORD.findall(class_)), STRANGER, "."]
+    words = ["The", *plain_words(class_), STRANGER, "."]
     return Doc(vocab, words=words)[-2:-1]

@@ -50,7 +50,7 @@ def bare(name: str) -> str:
 
 def spellings(name: str) -> list[str]:
     """The labels to try for a tidy name, the closest first."""
-    if not name:
+    if not any(map(str.isalnum, name)):
         return []
     core = bare(name) or name
     found = []

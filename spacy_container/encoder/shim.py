@@ -91,8 +91,9 @@ class EncoderShim(Shim):
         Returns the layers at one third, two thirds and the top, each (pieces, width).
         """
         module = self.module
-        if module.training != is_train:
-            module.train(is_train)
+        # A low-rank change is too small to need dropout, which is slow on a CPU.
+        if module.training != (dropout := is_train and not self.lora_rank):
+            module.train(dropout)
         lora = self._prepare_update() if is_train else None
         shape = (len(ids), module.config.hidden_size)
         states = [torch.zeros(shape, device=module.device) for _ in range(3)]

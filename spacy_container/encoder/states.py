@@ -14,6 +14,10 @@ class WordStates(NamedTuple):
     tokens: NDArray[numpy.intp]  # (words,) each word's index in the doc
     vectors: NDArray[numpy.float32]  # (words, layers, width), the top layer last
 
+    def between(self, start: int, end: int) -> NDArray[numpy.float32]:
+        """The vectors of tokens `start:end`."""
+        return self.vectors[(self.tokens >= start) & (self.tokens < end)]
+
 
 def word_states(data: TransformerData) -> WordStates:
     """Average each word's pieces, in every layer that the encoder gave."""

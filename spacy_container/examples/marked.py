@@ -79,6 +79,20 @@ class MarkedText:
         return cls(words, spaces, tuple(token_spans), tuple(unknown))
 
 
+def join_texts(texts: Iterable[MarkedText]) -> MarkedText:
+    """One text, with a blank line after each of the given ones."""
+    words: list[str] = []
+    spaces: list[bool] = []
+    spans: list[LabelledSpan] = []
+    unknown: list[int] = []
+    for text in texts:
+        spans += [(len(words) + start, len(words) + end, x) for start, end, x in text.token_spans]
+        unknown += [len(words) + i for i in text.unknown]
+        words += [*text.words, "\n\n"]
+        spaces += [*text.spaces, False]
+    return MarkedText(tuple(words), tuple(spaces), tuple(spans), tuple(unknown))
+
+
 class _Aligner:
     def __init__(self, doc: Doc, mode: AlignmentMode) -> None:
         self.text = doc.text

@@ -18,6 +18,17 @@ _SENTENCES = (
     "ok so i guess it does n't really matter all that much",
     "Please read it carefully before you begin : each part depends on the others .",
     'They were asked to wait , and then it turned out to be " just as well " .',
+    "lol that 's so true , I ca n't even ...",
+    "Wow . Just WOW !!! Best thing ever",
+    "Honestly ? Not really sure why anyone would care .",
+    "Yeah no , he 's totally wrong about that haha",
+    "Good luck with everything , and Take Care !",
+    "Why do people keep doing this stuff ? It makes no sense",
+    "Oh well . Maybe someone else knows more than I do .",
+    "PLEASE NOTE : NOTHING HAS CHANGED",
+    "Sorry for the late reply - things have been rather busy .",
+    "However , the main problem is that nobody agrees on the meaning of the question .",
+    "Love it , hate it , whatever ; you still have to deal with it .",
 )
 
 BACKGROUND = tuple(

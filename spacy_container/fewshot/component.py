@@ -1,6 +1,6 @@
 """The `container_ner` pipeline component."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -29,7 +29,8 @@ from . import storage
 from .explain import encode_spans, explain
 from .finetune import choose_distance, finetune
 from .fitted import FittedHead
-from .inference import Learner, Method, class_scores, decode, rank_labels
+from .hints import Hints
+from .inference import Learner, Method, class_scores, rank_labels
 from .model import HeadOutputs, has_heads, initialize_heads, reset_label_head
 from .nearest import NearestHead
 from .objective import Distance, Objective
@@ -47,7 +48,8 @@ tau = 0.01
 [container_ner.objective]
 contrastive = 0.5
 place = 1.0
-label = 0.5
+label = 0.0
+description = 0.5
 contrast_outside = false
 
 [container_ner.scorer]
@@ -151,8 +153,9 @@ class ContainerNER(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The labels that the tagger gives, sorted."""
-        return tuple(sorted(self._learner.labels))
+        """The tagger's labels, sorted."""
+        hints = self._learner.hints
+        return tuple(sorted({*self._learner.labels, *hints.descriptions, *hints.terms}))
 
     @property
     def examples(self) -> tuple[MarkedText, ...]:
@@ -186,6 +189,20 @@ class ContainerNER(TrainablePipe):
             self._learner.cache.encode(added)
             self._learner.set_examples([*self.examples, *added])
 
+    def add_label(self, label: str, description: str | None = None) -> int:
+        """Add or describe a label, and return 1 if it is new, otherwise 0.
+
+        description: What its spans are, best as a short phrase such as "musical instrument". A
+            label with no description, terms or examples is never given.
+        """
+        is_new = label not in self.labels
+        self._set_hints(self._learner.hints.with_description(self._link.nlp, label, description))
+        return int(is_new)
+
+    def add_terms(self, terms: Mapping[str, Iterable[str]]) -> None:
+        """Teach labels by lists of names, as in {"DRUG": ["aspirin"]}, all or nothing."""
+        self._set_hints(self._learner.hints.with_terms(self._link.nlp, terms))
+
     def remove_examples(self, examples: Any) -> None:
         """Remove examples, all or nothing.
 
@@ -201,11 +218,12 @@ class ContainerNER(TrainablePipe):
         self._learner.require_examples("to remove a label")
         if label not in self.labels:
             raise ValueError(f"The tagger has no label {label!r}. It has {list(self.labels)}.")
-        self._learner.set_examples(self._learner.support.without_label(label))
+        support, hints = self._learner.support, self._learner.hints
+        self._learner.set_examples(support.without_label(label), hints.without(label))
 
     def clear_examples(self) -> None:
-        """Forget all examples and labels. The encoder stays as it is."""
-        self._learner.set_examples(())
+        """Forget all examples, labels, descriptions and terms. The encoder stays as it is."""
+        self._learner.set_examples((), Hints())
 
     def explain(self, ent: Span, *, n: int = 3) -> dict[str, Any]:
         """Show why a span got its label.
@@ -230,8 +248,7 @@ class ContainerNER(TrainablePipe):
         """
         if distance not in (None, *get_args(Distance)):
             raise ValueError(f"distance must be one of {get_args(Distance)}, not {distance!r}.")
-        self._learner.require_labels()
-        self._learner.require_examples("for fine-tuning")
+        self._learner.require_marked("for fine-tuning")
         if others := self._link.other_listeners():
             raise ValueError(
                 f"Fine-tuning would change the transformer that {others} also listen to. Give the "
@@ -255,7 +272,8 @@ class ContainerNER(TrainablePipe):
             if not len(tokens):
                 continue
             constraints = find_constraints(doc, tokens, keep_entities=keep_entities)
-            segments, scores = decode(head, vectors, constraints, transitions)
+            words = (doc[i].text for i in tokens)
+            segments, scores = self._learner.decode(head, vectors, words, constraints, transitions)
             for start, end, class_, score in segments:
                 if score >= self.threshold:
                     edges = int(tokens[start]), int(tokens[end - 1]) + 1
@@ -298,12 +316,12 @@ class ContainerNER(TrainablePipe):
         corpus = [MarkedText.from_doc(doc) for doc in references if doc.has_annotation("ENT_IOB")]
         self._load()
         if labels := sorted(count_labels(corpus)):
-            self.cfg["source_labels"] = labels
+            self.cfg["source_labels"] = labels if self.objective.label else []
             self.cfg["transitions"] = corpus_transitions(corpus).tolist()
-            reset_label_head(self.model, len(labels))
+            reset_label_head(self.model, len(self.cfg["source_labels"]))
         if given is not None:
             self._learner.set_examples(given)
-        elif not self.labels and labels:
+        elif not self._learner.labels and labels:
             self._learner.set_examples([*self.examples, *draw_shots(corpus, TRAINING_SHOTS, 0)])
 
     def update(
@@ -345,7 +363,7 @@ class ContainerNER(TrainablePipe):
 
     def _dump(self, exclude: set[str]) -> dict[str, bytes]:
         private = storage.leaves_out_examples(exclude)
-        if self.labels and (private or self.method == "fitted"):
+        if self._learner.labels and (private or self.method == "fitted"):
             self._learner.fitted_head()
         writers: dict[str, Callable[[], bytes]] = {
             "cfg": lambda: srsly.json_dumps(self.cfg).encode(),
@@ -354,10 +372,12 @@ class ContainerNER(TrainablePipe):
         }
         parts = {name: write() for name, write in writers.items() if name not in exclude}
         # Written even when empty, to replace the examples of an earlier save in the same place.
-        return {**parts, "examples": storage.dump_examples(() if private else self.examples)}
+        taught = ((), Hints()) if private else (self.examples, self._learner.hints)
+        return {**parts, "examples": storage.dump_examples(*taught)}
 
     def _restore(self, parts: dict[str, bytes]) -> "ContainerNER":
-        examples = storage.load_examples(parts["examples"]) if "examples" in parts else []
+        saved = parts.get("examples")
+        examples, hints = storage.load_examples(saved) if saved else ([], Hints())
         fit = storage.load_fit(parts["head"]) if "head" in parts else None
         if "cfg" in parts:
             self.cfg.update(cast(dict, srsly.json_loads(parts["cfg"])))
@@ -365,10 +385,16 @@ class ContainerNER(TrainablePipe):
             if has_heads(self.model):
                 reset_label_head(self.model, len(self.cfg["source_labels"]))
             self.model.from_bytes(parts["model"])
-        self._learner.set_examples(examples, fit)
+        self._learner.set_examples(examples, hints, fit)
         if self.labels:
             self._load()
         return self
+
+    def _set_hints(self, hints: Hints) -> None:
+        self._learner.require_examples("to learn more")
+        if hints.labels:
+            self._load()
+        self._learner.set_examples(self.examples, hints)
 
     def _load(self) -> None:
         """Load the encoder and its heads on first use, so that `initialize` is optional."""
@@ -386,4 +412,4 @@ class ContainerNER(TrainablePipe):
     def _transitions(self) -> Floats:
         """The source corpus's transitions or, for an encoder that had none, the examples'."""
         counts = self.cfg["transitions"] or corpus_transitions(self.examples)
-        return expand_transitions(numpy.asarray(counts), len(self.labels), self.tau)
+        return expand_transitions(numpy.asarray(counts), len(self._learner.labels), self.tau)

@@ -8,7 +8,6 @@ from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
 from ..encoder.link import EncoderLink
-from ..encoder.states import WordStates
 from ..tags import Floats
 from .fitted import FittedHead
 from .inference import Learner, class_scores, rank_labels
@@ -26,7 +25,7 @@ def encode_spans(link: EncoderLink, spans: Sequence[Span]) -> Iterator[Floats]:
         docs.append(Doc(vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens]))
     for span, states in zip(spans, link.encode(docs), strict=True):
         start = min(span.start, CONTEXT)
-        if not len(vectors := _rows(states, start, start + len(span))):
+        if not len(vectors := states.between(start, start + len(span))):
             raise ValueError(f"The span {span.text!r} has no words.")
         yield vectors
 
@@ -44,17 +43,13 @@ def explain(learner: Learner, head: FittedHead | NearestHead, ent: Span, n: int)
         for (first, stop, label), (start, end, _) in zip(
             example.token_spans, example.spans, strict=True
         ):
-            if len(rows := _rows(states, first, stop)):
+            if len(rows := states.between(first, stop)):
                 mention = {"mention": text[start:end], "label": label, "start": start, "end": end}
                 similarity = float(direction @ _direction(rows))
                 nearest.append({"text": text, **mention, "similarity": similarity})
     nearest.sort(key=lambda found: -found["similarity"])
     about = {"text": ent.text, "label": ent.label_, "score": ent._.ner_score}
     return {**about, "nearest": nearest[:n], "runners_up": runners_up[:n]}
-
-
-def _rows(states: WordStates, start: int, end: int) -> Floats:
-    return states.vectors[(states.tokens >= start) & (states.tokens < end)]
 
 
 def _direction(vectors: Floats) -> Floats:

@@ -9,7 +9,7 @@ from ..encoder.model import build_encoder_tok2vec
 from ..examples.sampling import count_labels
 from ..tags import UNKNOWN, join_tags
 from .model import stack_heads
-from .objective import Distance, Objective
+from .objective import Distance, Gold, Objective
 from .support import SupportSet
 
 DROPOUT = 0.1
@@ -34,26 +34,26 @@ def finetune(
     # A chain of its own, because the support docs cannot pass through a listener.
     model = stack_heads(build_encoder_tok2vec(link.encoder), heads)
     set_dropout_rate(heads, DROPOUT)
-    objective = Objective(1.0, 0.0, 0.0, contrast_outside=True, distance=distance)
+    objective = Objective(1.0, 0.0, 0.0, 0.0, contrast_outside=True, distance=distance)
     optimizer = Adam(learn_rate, L2=0.0, grad_clip=1.0, use_averages=False)
 
     vocab = Vocab()
     examples = [example for example in support.ordered if example.text.strip()]
     examples = [examples[i] for i in numpy.random.default_rng(0).permutation(len(examples))]
     remaining = iter(examples)
-    batches = []
+    batches, no_overlaps = [], numpy.zeros((1 + len(support.classes),) * 2, dtype=bool)
     for docs in batch_by_words((example.to_doc(vocab) for example in examples), BATCH_WORDS):
         tags = join_tags(support.tags(next(remaining), numpy.arange(len(doc))) for doc in docs)
         tags.classes[[token.text.isspace() for doc in docs for token in doc]] = UNKNOWN
-        batches.append((docs, tags))
+        batches.append((docs, Gold(*tags, numpy.zeros_like(tags.classes), no_overlaps)))
 
     losses: list[float] = []
     with link.training_all_weights():
         while len(losses) < max_epochs and (len(losses) < 2 or losses[-1] < losses[-2]):
             total = 0.0
-            for docs, tags in batches:
+            for docs, gold in batches:
                 outputs, backprop = model.begin_update(docs)
-                loss, gradient = objective(outputs, tags)
+                loss, gradient = objective(outputs, gold)
                 backprop(gradient)
                 model.finish_update(optimizer)
                 total += loss

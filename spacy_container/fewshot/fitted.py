@@ -8,15 +8,24 @@ from torch import Tensor
 from torch.nn.functional import linear, normalize, one_hot, pad
 
 from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Place
+from .matching import match
 
 # Chosen on the benchmark's dev splits.
 INVERSE_PENALTY = 30.0
 # A word counts as its class's size to the minus this power. 1 would weigh all classes alike.
 BALANCE = 0.75
 # The two regressions and a span's words are not independent, so their sum is overconfident.
-TEMPERATURE = 1.4
-# How far the source corpus's idea of a span's shape counts before the examples correct it.
+CLASS_TEMPERATURE = 1.7
+PLACE_TEMPERATURE = 2.2
+# How far the source corpus's idea of a span's shape, and the labels' descriptions and terms,
+# count before the examples correct them.
 PRIOR_WEIGHT = 1.5
+ANCHOR_WEIGHT = 0.8
+# With a hint for every label, the regression sees only this share of the anchors' scores. It then
+# learns from the examples what the anchors know too, and the two are averaged.
+SHARE_CORRECTED = 0.5
+# Real text has fewer entities than examples do.
+OUTSIDE_BONUS = 0.6
 MAX_STEPS = 60
 CHUNK_WORDS = 4096
 
@@ -27,55 +36,89 @@ class FittedHead:
 
     centre, scale: (features,).
     weights: (classes + places, features + 1), the biases last.
-    prior: (places, width + 1), the place classifier of source training, on the top layer. The
-        place regression corrects it, so "New York" is one span even if no example is two words.
+    source: (places + 2, width + 1), the heads of source training, on the top layer. First the place
+        classifier, which the place regression corrects, so that "New York" is one span even if no
+        example is two words. Then the matcher.
+    anchors: (labels, width) for the matcher, or no rows. The class regression corrects it.
+    unmarked: (classes,), the labels that no example marks.
     """
 
     centre: Floats
     scale: Floats
     weights: Floats
-    prior: Floats
+    source: Floats
+    anchors: Floats
+    unmarked: Bools
 
     def __call__(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Log scores of each word's class and place, from vectors (words, layers, width)."""
-        weights = torch.from_numpy(self.weights)
-        chunks = torch.from_numpy(vectors).split(CHUNK_WORDS)
-        logits = torch.cat([_logits(self._features(chunk), weights) for chunk in chunks])
-        classes, places = logits[:, : -len(Place)], logits[:, -len(Place) :]
-        places = places + self._prior_scores(vectors)
-        classes, places = (x.log_softmax(1) / TEMPERATURE for x in (classes, places))
-        return classes.numpy(), places.numpy()
+        chunks = (vectors[i : i + CHUNK_WORDS] for i in range(0, len(vectors), CHUNK_WORDS))
+        classes, places = zip(*map(self._score, chunks), strict=True)
+        return torch.cat(classes).numpy(), torch.cat(places).numpy()
 
     @classmethod
     @torch.inference_mode(False)
-    def fit(cls, vectors: Floats, allowed: Bools, places: Ints, prior: Floats) -> "FittedHead":
-        """Fit on example words.
+    def fit(
+        cls, vectors: Floats, allowed: Bools, places: Ints, source: Floats, anchors: Floats
+    ) -> "FittedHead":
+        """Fit on example words, and on the mean vectors of descriptions and terms.
 
         vectors: (words, layers, width).
         allowed: (words, classes), the classes that each word may have: one, if it is annotated.
-        places: (words,), UNKNOWN where the class is.
+        places: (words,), UNKNOWN where the class is, and for descriptions and terms.
         """
         flat = vectors.reshape(len(vectors), -1)
-        head = cls(flat.mean(0), flat.std(0) + 1e-6, numpy.empty(0), prior)
-        features = head._features(torch.from_numpy(vectors))
-        class_weights = _regress(features, torch.from_numpy(allowed))
+        unmarked = ~allowed[places != UNKNOWN].any(0)
+        head = cls(flat.mean(0), flat.std(0) + 1e-6, numpy.empty(0), source, anchors, unmarked)
+        features, offsets = head._features(vectors), _class_prior(head._match(vectors))
+        hinted = allowed[(places == UNKNOWN) & ~allowed[:, OUTSIDE]].any(0)
+        share = SHARE_CORRECTED if hinted[1:].all() else 1.0
+        class_weights = _regress(features, torch.from_numpy(allowed), share * offsets)
         # A word marked for some labels only is outside, unless it looks like one of the others.
-        classes = resolve_classes(_logits(features, class_weights).numpy(), allowed)
+        classes = resolve_classes((_logits(features, class_weights) + offsets).numpy(), allowed)
         places = numpy.where(classes == OUTSIDE, Place.OUTSIDE, places)
         known = torch.from_numpy(places != UNKNOWN)
         targets = one_hot(torch.from_numpy(places)[known], len(Place)).bool()
-        place_weights = _regress(features[known], targets, head._prior_scores(vectors)[known])
+        place_weights = _regress(features[known], targets, head._place_prior(vectors)[known])
+        class_weights[OUTSIDE, -1] += OUTSIDE_BONUS
         head.weights = torch.vstack([class_weights, place_weights]).numpy()
         return head
 
-    def _features(self, vectors: Tensor) -> Tensor:
-        centre, scale = torch.from_numpy(self.centre), torch.from_numpy(self.scale)
-        return normalize((vectors.flatten(1) - centre) / scale, dim=1)
+    def _score(self, vectors: Floats) -> tuple[Tensor, Tensor]:
+        logits = _logits(self._features(vectors), torch.from_numpy(self.weights))
+        matches = self._match(vectors)
+        classes = logits[:, : -len(Place)] + _class_prior(matches)
+        places = logits[:, -len(Place) :] + self._place_prior(vectors)
+        odds = classes if matches is None else matches
+        classes = classes.log_softmax(1) / CLASS_TEMPERATURE
+        places = places.log_softmax(1) / PLACE_TEMPERATURE
+        if self.unmarked.any():
+            # The place regression has seen no span of such a label, so its doubt that a word is in
+            # a span is cancelled, and only the shape counts.
+            level = classes[:, :1] + places[:, :1] - places[:, 1:].logsumexp(1, keepdim=True)
+            alone = level + (odds - odds[:, :1]) / CLASS_TEMPERATURE
+            classes = torch.where(torch.from_numpy(self.unmarked), alone, classes)
+        return classes, places
 
-    def _prior_scores(self, vectors: Floats) -> Tensor:
+    def _features(self, vectors: Floats) -> Tensor:
+        centre, scale = torch.from_numpy(self.centre), torch.from_numpy(self.scale)
+        return normalize((torch.from_numpy(vectors).flatten(1) - centre) / scale, dim=1)
+
+    def _match(self, vectors: Floats) -> Tensor | None:
+        return (
+            match(vectors, self.anchors, self.source[len(Place) :]) if len(self.anchors) else None
+        )
+
+    def _place_prior(self, vectors: Floats) -> Tensor:
         """Each word's place if it is in a span. Whether it is, only the examples can say."""
-        logits = _logits(torch.from_numpy(vectors[:, -1]), torch.from_numpy(self.prior))
-        return PRIOR_WEIGHT * pad(logits[:, Place.FIRST :].log_softmax(1), (1, 0))
+        weights = torch.from_numpy(self.source[Place.FIRST : len(Place)])
+        logits = _logits(torch.from_numpy(vectors[:, -1]), weights)
+        return PRIOR_WEIGHT * pad(logits.log_softmax(1), (1, 0))
+
+
+def _class_prior(matches: Tensor | None) -> Tensor | float:
+    """Each word's label if it has one."""
+    return 0.0 if matches is None else ANCHOR_WEIGHT * pad(matches[:, 1:].log_softmax(1), (1, 0))
 
 
 def resolve_classes(scores: Floats, allowed: Bools) -> Ints:
@@ -88,7 +131,7 @@ def _logits(features: Tensor, weights: Tensor) -> Tensor:
     return linear(features, weights[:, :-1], weights[:, -1])
 
 
-def _regress(features: Tensor, allowed: Tensor, offsets: Tensor | float = 0.0) -> Tensor:
+def _regress(features: Tensor, allowed: Tensor, offsets: Tensor | float) -> Tensor:
     """Maximise the likelihood that each word has one of its allowed classes.
 
     offsets: Added to the logits (words, classes).

@@ -8,15 +8,20 @@ import numpy
 from ..decoding import Constraints, Segment, best_segments
 from ..encoder.link import EncoderLink
 from ..examples.marked import MarkedText
-from ..tags import OUTSIDE, UNKNOWN, Floats
+from ..tags import OUTSIDE, UNKNOWN, Floats, Place, tag_words
 from .background import BACKGROUND
 from .cache import StateCache
 from .fitted import FittedHead, resolve_classes
-from .model import place_weights
+from .hints import Hints
+from .matching import make_anchors
+from .model import source_weights
 from .nearest import SCORE_SHARPNESS, NearestHead, nearest_segments
 from .support import SupportSet
 
 Method = Literal["fitted", "nearest", "viterbi"]
+
+# What each word of a listed term gains, for its label and for its place, in log odds.
+TERM_BONUS = 3.0
 
 
 class Fit(NamedTuple):
@@ -28,7 +33,7 @@ class Fit(NamedTuple):
 
 
 class Learner:
-    """Owns the support set and the heads made from it.
+    """Owns the support set and the hints, and the heads made from them.
 
     Heads are tied to the encoder's fingerprint, so they are refitted however the encoder came to
     change: by training, by fine-tuning, or through another component that shares it.
@@ -37,6 +42,7 @@ class Learner:
     def __init__(self, link: EncoderLink) -> None:
         self.link = link
         self.support = SupportSet()
+        self.hints = Hints()
         self.fit: Fit | None = None
         self.cache = StateCache(link)
         self.revision = 0
@@ -44,26 +50,41 @@ class Learner:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The labels in class order."""
-        return self.fit.labels if self.fit else tuple(self.support.classes)
+        """The labels that can be given, in class order."""
+        if self.fit:
+            return self.fit.labels
+        return tuple(dict.fromkeys([*self.support.classes, *self.hints.labels]))
 
     @property
     def lacks_examples(self) -> bool:
         """Whether this is a head that was saved without its examples."""
-        return self.fit is not None and not self.support.examples
+        return self.fit is not None and not (self.support.examples or self.hints.labels)
 
-    def set_examples(self, examples: Iterable[MarkedText], fit: Fit | None = None) -> None:
-        self.support, self.fit, self._nearest = SupportSet(examples), fit, None
+    def set_examples(
+        self, examples: Iterable[MarkedText], hints: Hints | None = None, fit: Fit | None = None
+    ) -> None:
+        """Replace the examples, and the hints if any are given."""
+        self.support, self.hints = SupportSet(examples), hints or self.hints
+        self.fit, self._nearest = fit, None
         self.revision += 1
-        self.cache.retain([*self.support.examples, *BACKGROUND])
+        hinted = (text for x in self.hints.labels for group in self._hints(x) for text in group)
+        self.cache.retain([*self.support.examples, *BACKGROUND, *hinted])
 
     def require_labels(self) -> None:
         if not self.labels:
             raise ValueError(
                 "The tagger has no examples with an entity to learn from. Add some, as in "
                 'add_examples(["She took [ibuprofen](DRUG)."]), or set `support` to a file of them '
-                "under [initialize.components.container_ner]."
+                "under [initialize.components.container_ner]. Or describe a label, as in "
+                'add_label("DRUG", description="medicine").'
             )
+
+    def require_marked(self, purpose: str) -> None:
+        """Only the fitted head can use hints."""
+        self.require_labels()
+        self.require_examples(purpose)
+        if unmarked := sorted(set(self.labels).difference(self.support.classes)):
+            raise ValueError(f"The labels {unmarked} need marked examples {purpose}.")
 
     def require_examples(self, purpose: str) -> None:
         if self.lacks_examples:
@@ -74,30 +95,26 @@ class Learner:
 
     def fitted_head(self) -> FittedHead:
         self.require_labels()
-        fingerprint, prior = self.link.fingerprint(), place_weights(self.link.model)
+        fingerprint, source = self.link.fingerprint(), source_weights(self.link.model)
         if not (
             self.fit
             and self.fit.fingerprint == fingerprint
-            and (self.fit.head.prior == prior).all()
+            and (self.fit.head.source == source).all()
         ):
             self.require_examples("now that its encoder has changed")
-            encoded = self.cache.encode([*self.support.ordered, *BACKGROUND])
-            vectors, tags, allowed = self.support.table(encoded)
-            head = FittedHead.fit(vectors, allowed, tags.places, prior)
-            self.fit = Fit(head, tuple(self.support.classes), fingerprint)
+            self.fit = Fit(self._fit_head(source), self.labels, fingerprint)
             self.revision += 1
         return self.fit.head
 
     def nearest_head(self) -> NearestHead:
-        self.require_labels()
-        self.require_examples('for any method but "fitted"')
+        self.require_marked('for any method but "fitted"')
         fingerprint = self.link.fingerprint()
         if self._nearest is None or self._nearest[1] != fingerprint:
             encoded = self.cache.encode(self.support.ordered)
-            vectors, (classes, _), allowed = self.support.table(encoded)
+            vectors, (classes, _), allowed = self.support.table(encoded, self.labels)
             if OUTSIDE not in classes:
                 encoded += self.cache.encode(BACKGROUND)
-                vectors, (classes, _), allowed = self.support.table(encoded)
+                vectors, (classes, _), allowed = self.support.table(encoded, self.labels)
             if UNKNOWN in classes:
                 classes = resolve_classes(self.fitted_head()(vectors)[0], allowed)
             known = classes != UNKNOWN
@@ -106,19 +123,59 @@ class Learner:
             self.revision += 1
         return self._nearest[0]
 
-
-def decode(
-    head: FittedHead | NearestHead,
-    vectors: Floats,
-    constraints: Constraints,
-    transitions: Floats | None,
-) -> tuple[list[Segment], Floats]:
-    """The best spans, and the `class_scores` of the words."""
-    if isinstance(head, FittedHead):
+    def decode(
+        self,
+        head: FittedHead | NearestHead,
+        vectors: Floats,
+        words: Iterable[str],
+        constraints: Constraints,
+        transitions: Floats | None,
+    ) -> tuple[list[Segment], Floats]:
+        """The best spans, and the `class_scores` of the words."""
+        if isinstance(head, NearestHead):
+            closeness = head(vectors)
+            return nearest_segments(
+                closeness, constraints, transitions
+            ), closeness * SCORE_SHARPNESS
         classes, places = head(vectors)
+        for start, end, labels in self.hints.find_terms(list(words)) if self.hints.terms else ():
+            classes[start:end, [1 + self.labels.index(label) for label in labels]] += TERM_BONUS
+            shape = tag_words(numpy.arange(end - start), [(0, end - start, 1)], ()).places
+            places[numpy.arange(start, end), shape] += TERM_BONUS
         return best_segments(classes, places, constraints), classes
-    closeness = head(vectors)
-    return nearest_segments(closeness, constraints, transitions), closeness * SCORE_SHARPNESS
+
+    def _fit_head(self, source: Floats) -> FittedHead:
+        labels, matcher = self.labels, source[len(Place) :]
+        encoded = self.cache.encode([*self.support.ordered, *BACKGROUND])
+        vectors, (_, places), allowed = self.support.table(encoded, labels)
+        anchors = numpy.empty((0, vectors.shape[2]), dtype="f")
+        if self.hints.labels:
+            self.cache.encode([text for x in labels for group in self._hints(x) for text in group])
+            groups = [[self._span_means(group, x) for group in self._hints(x)] for x in labels]
+            classes = [i for i, x in enumerate(groups, 1) for group in x for _ in group]
+            vectors = numpy.concatenate([vectors, *(group for x in groups for group in x)])
+            allowed = numpy.vstack([allowed, numpy.eye(1 + len(labels), dtype=bool)[classes]])
+            places = numpy.append(places, [UNKNOWN] * len(classes))
+            # An encoder that was not trained to match descriptions has a zero outside head.
+            if matcher[0].any():
+                pairs = zip(groups, labels, strict=True)
+                filled = [x or [self._span_means(self.support.ordered, y)] for x, y in pairs]
+                anchors = make_anchors(filled, matcher)
+        return FittedHead.fit(vectors, allowed, places, source, anchors)
+
+    def _hints(self, label: str) -> list[list[MarkedText]]:
+        return [x for x in (self.hints.description_texts(label), self.hints.term_texts(label)) if x]
+
+    def _span_means(self, texts: Sequence[MarkedText], label: str) -> Floats:
+        """The mean vector of each span with the label: (spans, layers, width)."""
+        marked = [text for text in texts if any(span[2] == label for span in text.token_spans)]
+        rows = (
+            states.between(start, end)
+            for text, states in self.cache.encode(marked)
+            for start, end, found in text.token_spans
+            if found == label
+        )
+        return numpy.stack([span.mean(0) for span in rows if len(span)])
 
 
 def class_scores(head: FittedHead | NearestHead, vectors: Floats) -> Floats:

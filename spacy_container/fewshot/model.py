@@ -16,7 +16,7 @@ from ..tags import Floats, Place
 # Keeps the KL divergence, which divides by variances, within floating-point range.
 MIN_VARIANCE = 1e-6
 # The label head is left out of adapters: it speaks of one corpus's labels.
-PORTABLE_HEADS = ("means", "variances", "places")
+PORTABLE_HEADS = ("means", "variances", "places", "outside", "centre")
 
 
 class HeadOutputs(NamedTuple):
@@ -26,11 +26,13 @@ class HeadOutputs(NamedTuple):
     variances: Floats2d
     places: Floats2d
     labels: Floats2d
+    outside: Floats2d  # The score against which a word's likeness to a description is set.
+    centred: Floats2d  # The encoder's vector, less what all words share.
 
 
 @registry.architectures("spacy_container.ContainerModel.v1")
 def build_container_model(tok2vec: Model, width: int = 128) -> Model[list[Doc], HeadOutputs]:
-    """CONTaiNER's Gaussian heads, and two classifiers, over an encoder's top layer.
+    """CONTaiNER's Gaussian heads, two classifiers and a matcher, over an encoder's top layer.
 
     tok2vec: `spacy_container.Encoder.v1`, or a spacy-transformers listener or tok2vec layer.
     width: The number of dimensions of each word's Gaussian.
@@ -40,9 +42,11 @@ def build_container_model(tok2vec: Model, width: int = 128) -> Model[list[Doc], 
     linear: dict[str, Model] = {"means": Linear(width), "variances": Linear(width)}
     # Zeros, so that an untrained place head gives the fitted head no prior.
     linear |= {"places": Linear(len(Place), init_W=zero_init), "labels": Linear()}
-    heads: Model = Model("container_heads", _forward, layers=[Dropout(), *linear.values()])
+    linear |= {"outside": Linear(1, init_W=zero_init)}
+    centre: Model = Model("centre", _subtract_centre, params={"b": None})
+    heads: Model = Model("container_heads", _forward, layers=[Dropout(), centre, *linear.values()])
     model = stack_heads(tok2vec, heads)
-    for name, layer in {"tok2vec": tok2vec, "heads": heads, **linear}.items():
+    for name, layer in {"tok2vec": tok2vec, "heads": heads, "centre": centre, **linear}.items():
         model.set_ref(name, layer)
     return model
 
@@ -59,8 +63,11 @@ def initialize_heads(model: Model, width: int, pretrained: dict[str, Any]) -> No
     """Give the heads weights: those of an adapter where they fit, otherwise untrained ones."""
     for name in PORTABLE_HEADS:
         layer = model.get_ref(name)
-        layer.set_dim("nI", width)
-        layer.initialize()
+        if name == "centre":
+            layer.set_param("b", layer.ops.alloc1f(width))
+        else:
+            layer.set_dim("nI", width)
+            layer.initialize()
         for param in layer.param_names:
             weights = pretrained.get(f"{name}.{param}")
             if weights is not None and weights.shape == layer.get_param(param).shape:
@@ -73,10 +80,11 @@ def reset_label_head(model: Model, n_labels: int) -> None:
     model.replace_node(model.get_ref("labels"), layer.initialize())
 
 
-def place_weights(model: Model) -> Floats:
-    """The place head as one array (places, width + 1), the biases last."""
-    layer = model.get_ref("places")
-    return numpy.column_stack([layer.ops.to_numpy(layer.get_param(name)) for name in ("W", "b")])
+def source_weights(model: Model) -> Floats:
+    """The place head, the outside head and the centre as one array, the biases last."""
+    heads = portable_heads(model)
+    rows = [numpy.column_stack([heads[f"{x}.W"], heads[f"{x}.b"]]) for x in ("places", "outside")]
+    return numpy.vstack([*rows, numpy.append(heads["centre.b"], numpy.float32(0))])
 
 
 def portable_heads(model: Model) -> dict[str, Any]:
@@ -98,23 +106,37 @@ def _drop_empty(model: Model, arrays: list[Floats2d], is_train: bool) -> tuple[l
     return [array for array in arrays if len(array)], backprop
 
 
+def _subtract_centre(model: Model, states: Any, is_train: bool) -> tuple[Floats2d, Callable]:
+    # A pretrained encoder's vectors all point one way, further off than training could travel.
+    if is_train and not model.get_param("b").any():
+        model.set_param("b", states.mean(0))
+
+    def backprop(d_centred: Any) -> Floats2d:
+        model.inc_grad("b", -d_centred.sum(0))
+        return d_centred
+
+    return states - model.get_param("b"), backprop
+
+
 def _forward(model: Model, states: Any, is_train: bool) -> tuple[HeadOutputs, Callable]:
     xp = model.ops.xp
-    dropout, *layers = model.layers
+    dropout, centre, *layers = model.layers
+    centred, bp_centred = centre(states, is_train)
     states, bp_dropout = dropout(states, is_train)
     rectified = xp.maximum(states, 0)
-    inputs = (rectified, rectified, states, states)
+    inputs = (rectified, rectified, states, states, states)
     outputs, callbacks = zip(
         *(f(x, is_train) for f, x in zip(layers, inputs, strict=True)), strict=True
     )
-    means, raw, places, labels = outputs
+    means, raw, places, labels, outside = outputs
     # ELU + 1, written so that small variances are not lost to rounding.
     slope = xp.exp(xp.minimum(raw, 0))
     variances = slope + xp.maximum(raw, 0) + MIN_VARIANCE
 
     def backprop(d: HeadOutputs) -> Floats2d:
-        bp_means, bp_raw, bp_places, bp_labels = callbacks
+        bp_means, bp_raw, bp_places, bp_labels, bp_outside = callbacks
         d_rectified = bp_means(d.means) + bp_raw(d.variances * slope)
-        return bp_dropout(d_rectified * (states > 0) + bp_places(d.places) + bp_labels(d.labels))
+        d_states = bp_places(d.places) + bp_labels(d.labels) + bp_outside(d.outside)
+        return bp_dropout(d_rectified * (states > 0) + d_states) + bp_centred(d.centred)
 
-    return HeadOutputs(means, variances, places, labels), backprop
+    return HeadOutputs(means, variances, places, labels, outside, centred), backprop

@@ -6,18 +6,20 @@ import numpy
 from spacy.training import Example
 
 from ..examples.marked import MarkedText
-from ..tags import UNKNOWN, Floats, Tags, join_tags, tag_words
+from ..tags import SUBTYPE, UNKNOWN, Floats, Tags, join_tags, tag_words
+from .batching import DESCRIBES
+from .objective import Gold
 from .support import SupportSet, tag_example
 from .transitions import count_transitions
 
 
-def gold_tags(examples: Iterable[Example], labels: Sequence[str]) -> Tags:
+def gold_tags(examples: Iterable[Example], labels: Sequence[str]) -> Gold:
     """The tags of every predicted token in a batch. Whitespace and unannotated ones are unknown.
 
     labels: Those of the label head. Any others are numbered after them.
     """
     classes = {label: i for i, label in enumerate(labels, 1)}
-    parts = []
+    parts, describes = [], []
     for example in examples:
         doc = example.predicted
         ents, biluo = example.get_aligned_ents_and_ner() if len(doc) else ([], [])
@@ -27,7 +29,13 @@ def gold_tags(examples: Iterable[Example], labels: Sequence[str]) -> Tags:
         padded = numpy.full((2, len(doc)), UNKNOWN)
         padded[:, words] = tags
         parts.append(Tags(*padded))
-    return join_tags(parts)
+        label = example.reference.user_data.get(DESCRIBES)
+        describes += [classes.setdefault(label, len(classes) + 1) if label else 0] * len(doc)
+    overlaps = numpy.zeros((1 + len(classes),) * 2, dtype=bool)
+    for label, class_ in classes.items():
+        if parent := classes.get(label.rpartition(SUBTYPE)[0]):
+            overlaps[class_, parent] = overlaps[parent, class_] = True
+    return Gold(*join_tags(parts), numpy.array(describes), overlaps)
 
 
 def corpus_transitions(corpus: Sequence[MarkedText]) -> Floats:

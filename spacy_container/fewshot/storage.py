@@ -12,6 +12,7 @@ from spacy.language import Language
 from ..examples.marked import MarkedText
 from ..formats import check_format
 from .fitted import FittedHead
+from .hints import Hints
 from .inference import Fit
 
 FORMAT = 1
@@ -31,15 +32,16 @@ def leaves_out_examples(exclude: Iterable[str]) -> bool:
     return "examples" in exclude or (frame is not None and "examples" in frame.f_locals["exclude"])
 
 
-def dump_examples(examples: Iterable[MarkedText]) -> bytes:
-    saved = {"format": FORMAT, "examples": [asdict(example) for example in examples]}
+def dump_examples(examples: Iterable[MarkedText], hints: Hints) -> bytes:
+    saved = {"format": FORMAT, "examples": [asdict(x) for x in examples], **asdict(hints)}
     return json.dumps(saved, ensure_ascii=False).encode()
 
 
-def load_examples(data: bytes) -> list[MarkedText]:
+def load_examples(data: bytes) -> tuple[list[MarkedText], Hints]:
     saved = json.loads(data)
     check_format("the saved examples", saved.get("format"), FORMAT)
-    return [MarkedText(**{k: _frozen(v) for k, v in x.items()}) for x in saved["examples"]]
+    hints = Hints(_frozen(saved["descriptions"]), _frozen(saved["terms"]))
+    return [MarkedText(**_frozen(example)) for example in saved["examples"]], hints
 
 
 def dump_fit(fit: Fit | None) -> bytes:
@@ -61,4 +63,6 @@ def load_fit(data: bytes) -> Fit | None:
 
 
 def _frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _frozen(item) for key, item in value.items()}
     return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -1,6 +1,6 @@
 """The support set: the examples, and what has been computed from them with the current encoder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
@@ -84,8 +84,13 @@ class SupportSet:
             tags.classes[tags.classes == OUTSIDE] = UNKNOWN
         return tags
 
-    def table(self, encoded: Iterable[tuple[MarkedText, WordStates]]) -> tuple[Floats, Tags, Bools]:
-        """All words' vectors and tags, and the classes (words, classes) that each may have."""
+    def table(
+        self, encoded: Iterable[tuple[MarkedText, WordStates]], labels: Sequence[str]
+    ) -> tuple[Floats, Tags, Bools]:
+        """All words' vectors and tags, and the classes (words, classes) that each may have.
+
+        labels: In class order, starting with those of the examples.
+        """
         vectors, tags, allowed = [], [], []
         for example, (tokens, rows) in encoded:
             if not len(tokens):
@@ -93,9 +98,9 @@ class SupportSet:
             vectors.append(rows)
             tags.append(self.tags(example, tokens))
             classes = tags[-1].classes
-            mask = classes[:, None] == numpy.arange(1 + len(self.classes))
-            marked = self.classes if example.labels is None else example.labels
-            mask[classes == UNKNOWN] = [True, *(label not in marked for label in self.classes)]
+            mask = classes[:, None] == numpy.arange(1 + len(labels))
+            if example.labels is not None:
+                mask[classes <= OUTSIDE] = [True, *(x not in example.labels for x in labels)]
             mask[numpy.isin(tokens, example.unknown)] = True
             allowed.append(mask)
         return numpy.concatenate(vectors), join_tags(tags), numpy.concatenate(allowed)

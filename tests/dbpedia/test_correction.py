@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, Span
 
+from spacy_container.dbpedia.names import spellings, tidy
+
 from ..util import pairs
 from .util import DBR, TEXTS, correct_all, labels, links, one_entity, outcome, tagged
 
@@ -56,7 +58,7 @@ def test_a_name_links_to_the_one_page_that_fits(nlp, text, label, page):
         ("[Microsoft](PER)", 0.9, "PER"),
         ("[Paris](PER)", 0.6, "PER"),
         ("[Lincoln](PER)", None, "PER"),
-        ("[American](MISC)", 0.6, "MISC"),
+        ("[American](MISC)", 0.7, "MISC"),
         ("[Apple](PER)", 0.4, "PER"),
         ("[berlin](PER)", None, "PER"),
         ("[Barack Obama](SKU)", 0.1, "SKU"),
@@ -202,3 +204,8 @@ def test_every_change_to_any_doc_is_recorded(nlp, tokens):
     assert {(x["old_start"], x["old_end"], x["old_label"]) for x in changes} == before - after
     assert {(x["start"], x["end"], x["label"]) for x in changes} == after - before
     assert all(x["reason"] and x["old_label"] != "SKU" for x in changes)
+
+
+@given(st.text("aAtThe's. -ß", max_size=8))
+def test_every_spelling_is_a_possible_label(text):
+    assert all(label.strip() for label in spellings(tidy(text)))

@@ -8,10 +8,14 @@ from hypothesis import strategies as st
 from thinc.api import set_dropout_rate
 from torch.distributions import Normal, kl_divergence
 
-from spacy_container.fewshot.losses import contrastive_loss, squared_euclidean, symmetrised_kl
+from spacy_container.fewshot.losses import (
+    contrastive_loss,
+    match_loss,
+    squared_euclidean,
+    symmetrised_kl,
+)
 from spacy_container.fewshot.model import reset_label_head
-from spacy_container.fewshot.objective import Objective
-from spacy_container.tags import Tags
+from spacy_container.fewshot.objective import Gold, Objective
 
 
 def slow_kl(means, variances, p, q):
@@ -45,6 +49,17 @@ def test_loss_matches_its_definition(classes, seed):
     assert float(point) == pytest.approx(expected, abs=1e-5)
 
 
+@given(st.lists(st.integers(0, 3), max_size=8), st.integers(0, 10**6))
+def test_the_matching_loss_matches_its_definition(classes, seed):
+    torch.manual_seed(seed)
+    scores, expected = torch.randn(len(classes), 4), 0
+    for row, class_ in zip(scores.exp().tolist(), classes, strict=True):
+        own = row[class_] if class_ else 0
+        expected -= math.log(row[0] / (sum(row) - own)) + (math.log(own / sum(row)) if own else 0)
+    loss = match_loss(scores, torch.tensor(classes, dtype=torch.long))
+    assert float(loss) == pytest.approx(expected / max(1, numpy.count_nonzero(classes)), abs=1e-4)
+
+
 def test_loss_is_stable_for_far_narrow_and_identical_gaussians():
     means = torch.tensor([[30.0] * 128, [30.0] * 128, [-30.0] * 128, [0.0] * 128]).requires_grad_()
     variances = torch.full((4, 128), 1e-6, requires_grad=True)
@@ -62,11 +77,14 @@ def test_gradient_through_the_heads_matches_finite_differences(owned, distance):
     reset_label_head(model, 2)
     heads = model.get_ref("heads")
     set_dropout_rate(heads, 0.0)
-    objective = Objective(0.5, 1.0, 0.5, contrast_outside=True, distance=distance)
-    tags = Tags(numpy.array([0, 1, 1, 0, 2, -1, 3]), numpy.array([0, 1, 3, 0, 4, -1, 4]))
+    objective = Objective(0.5, 1.0, 0.5, 0.5, contrast_outside=True, distance=distance)
+    classes, places = [0, 1, 1, 0, 2, -1, 3, -1, -1], [0, 1, 3, 0, 4, -1, 4, -1, -1]
+    overlaps = numpy.zeros((4, 4), dtype=bool)
+    overlaps[1, 2] = overlaps[2, 1] = True
+    tags = Gold(*map(numpy.array, (classes, places, [0] * 7 + [1, 2])), overlaps)
     rng = numpy.random.default_rng(0)
-    states = rng.choice([-1, 1], (7, 64)) * rng.uniform(0.1, 0.5, (7, 64))
-    states, step = states.astype("f"), rng.normal(0, 2e-3, (7, 64)).astype("f")
+    states = rng.choice([-1, 1], (9, 64)) * rng.uniform(0.1, 0.5, (9, 64))
+    states, step = states.astype("f"), rng.normal(0, 2e-3, (9, 64)).astype("f")
 
     outputs, backprop = heads.begin_update(states)
     gradient = backprop(objective(outputs, tags)[1])

@@ -10,6 +10,7 @@ from spacy.training import Example
 
 from spacy_container.encoder.link import EncoderLink
 from spacy_container.examples.reader import read_examples
+from spacy_container.fewshot.batching import with_descriptions
 from spacy_container.fewshot.finetune import choose_distance
 from spacy_container.fewshot.source import gold_tags
 from spacy_container.fewshot.support import SupportSet
@@ -53,6 +54,19 @@ def test_gold_tags_skip_whitespace_and_missing_annotation():
     tags = gold_tags([Example(nlp(doc.text), doc), Example(nlp(""), nlp(""))], ["W", "X"])
     assert tags.classes.tolist() == [2, -1, 2, 2, 3, 0, -1]
     assert tags.places.tolist() == [1, -1, 2, 3, 4, 0, -1]
+
+
+def test_a_batch_gains_its_labels_descriptions(tmp_path):
+    (tmp_path / "a.json").write_text('{"GPE": ["any place"]}')
+    batcher = with_descriptions(lambda examples: [examples], str(tmp_path / "a.json"))
+    [batch] = batcher(
+        corpus(spacy.blank("en"), [("a b c", [(0, 1, "GPE"), (4, 5, "GPE@BigCity")])])
+    )
+    assert [example.text.strip() for example in batch] == ["a b c", "any place", "big city"]
+    gold = gold_tags(batch, [])
+    assert gold.classes.tolist() == [1, 0, 2, -1, -1, -1, -1]
+    assert gold.describes.tolist() == [0, 0, 0, 1, 1, 2, 2]
+    assert gold.overlaps.tolist() == [[0, 0, 0], [0, 0, 1], [0, 1, 0]]
 
 
 def test_training_lowers_the_loss_and_the_head_follows_the_encoder(wired, tmp_path):
@@ -144,9 +158,10 @@ def test_a_stock_component_trains_on_our_encoder_and_can_take_a_copy(tiny, tmp_p
     add_stock_ner(nlp)
     examples = corpus(nlp, EXAMPLES)
     optimizer = nlp.initialize(lambda: examples)
-    for _ in range(60):
+    for _ in range(150):
         nlp.update(examples, sgd=optimizer)
-    assert pairs(nlp(TEXT, disable=["ner"])) == FOUND
+    for other in ("ner", "container_ner"):
+        assert pairs(nlp(TEXT, disable=[other])) == FOUND
     nlp.replace_listeners("transformer", "ner", ["model.tok2vec"])
     nlp.to_disk(tmp_path)
     assert pairs(spacy.load(tmp_path, enable=["ner"])(TEXT)) == FOUND
