@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from statistics import mode
 
 from .marked import LabelledSpan, MarkedText
 
 _PREFIXED = re.compile(r"([BILUES])-(.+)", re.IGNORECASE)
+_OUTSIDE = frozenset("Oo")
 
 Row = tuple[int, list[str]]  # A line's number and its fields.
 
@@ -28,7 +30,9 @@ def looks_like_columns(rows: Sequence[Row]) -> bool:
     filled = [fields for _, fields in rows if fields]
     # Prose has words such as "E-mail" and "O" too, but seldom on most lines and without markup.
     tagged = [x for x in filled if len(x) > 1 and any(map(_is_tag, x)) and "](" not in "".join(x)]
-    return len(tagged) > len(filled) / 2 and any("O" in fields for fields in tagged)
+    # A lower-case "o" is a common word in some languages, so it counts only where a tag stands.
+    has_outside = any("O" in x or (len(x) == 2 and "o" in x) or x[-1] == "o" for x in tagged)
+    return len(tagged) > len(filled) / 2 and has_outside
 
 
 def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueError]]:
@@ -36,10 +40,10 @@ def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueE
     filled = [fields for _, fields in rows if fields]
     if not filled:
         return
-    widths = [len(fields) for fields in filled]
-    width = max(set(widths), key=widths.count)
-    word_column, tag_column = _find_columns([x for x in filled if len(x) == width])
-    prefixed = any(_PREFIXED.fullmatch(x[tag_column]) for x in filled if len(x) == width)
+    width = mode(map(len, filled))
+    regular = [fields for fields in filled if len(fields) == width]
+    word_column, tag_column = _find_columns(regular)
+    prefixed = any(_PREFIXED.fullmatch(fields[tag_column]) for fields in regular)
     for is_sentence, group in groupby(rows, key=lambda row: bool(row[1])):
         if not is_sentence:
             continue
@@ -59,7 +63,7 @@ def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueE
 
 
 def _is_tag(field: str) -> bool:
-    return field in ("O", "o") or bool(_PREFIXED.fullmatch(field))
+    return field in _OUTSIDE or bool(_PREFIXED.fullmatch(field))
 
 
 def _find_columns(rows: Sequence[list[str]]) -> tuple[int, int]:
@@ -80,7 +84,7 @@ def _spans(tags: Sequence[str]) -> tuple[LabelledSpan, ...]:
     for i, tag in enumerate(tags):
         match = _PREFIXED.fullmatch(tag)
         prefix, label = (match[1].upper(), match[2]) if match else ("I", tag)
-        if tag in ("O", "o"):
+        if tag in _OUTSIDE:
             open_label = None
             continue
         if prefix in "ILE" and label == open_label:

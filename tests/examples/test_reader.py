@@ -169,3 +169,12 @@ def test_shots_cover_every_label_with_no_spare_sentence(sentences, shots, seed):
     counts, totals = count_labels(drawn), count_labels(corpus)
     assert all(min(shots, totals[label]) <= counts[label] <= totals[label] for label in totals)
     assert len(drawn) <= shots * len(totals)
+
+
+@pytest.mark.parametrize(
+    "text", ["in o\nLyon b-city\n", "o in\nb-city Lyon\n", "in _ o\nLyon _ b-city"]
+)
+def test_a_txt_file_with_lower_case_tags_is_read_as_columns(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    [example] = read_examples(spacy.blank("en"), tmp_path / "a.txt")
+    assert (example.text, example.spans) == ("in Lyon", [(3, 7, "city")])
