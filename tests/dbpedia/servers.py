@@ -47,9 +47,9 @@ def virtuoso(folder, max_rows):
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert any("Server online" in line and str(sql) in line for line in server.stderr)
-            load = "DB.DBA.TTLP(file_to_string_output('graph.nt'), '', 'http://dbpedia.org');"
+            load = "DB.DBA.TTLP_MT(file_to_string_output('graph.nt'), '', 'http://dbpedia.org');"
             isql = VIRTUOSO.removesuffix("virtuoso-t") + "isql"
-            subprocess.run([isql, f"127.0.0.1:{sql}", "dba", "dba", f"exec={load}"], check=True)
+            subprocess.run([isql, f"127.0.0.1:{sql}", "dba", "dba", f"exec={load}"], check=True, timeout=60)
             yield f"http://127.0.0.1:{http}/sparql"
         finally:
             server.kill()
