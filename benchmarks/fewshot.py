@@ -75,9 +75,9 @@ def measure(trials: Trials, docs: list[Doc], gold: list[MarkedText], off_topic: 
 
 def calibration_error(runs: Sequence[Run]) -> float:
     """The expected gap between score and accuracy, over bins of equal width."""
-    scores, right = numpy.array([span for run in runs for span in run.spans]).T
+    scores, right = numpy.array([span for run in runs for span in run.spans]).reshape(-1, 2).T
     bins = numpy.minimum((scores * BINS).astype(int), BINS - 1)
-    return abs(numpy.bincount(bins, scores - right)).sum() / len(scores)
+    return abs(numpy.bincount(bins, scores - right)).sum() / max(1, len(scores))
 
 
 def main() -> None:

@@ -1,7 +1,11 @@
 """What the shipped models do on unseen text. These download their base encoders."""
 
+import re
+
 import pytest
 import spacy
+
+from spacy_container.dbpedia.building import build_index
 
 from .util import EXAMPLES, ROOT, assert_same_entities, code_blocks, pairs, run
 
@@ -56,6 +60,26 @@ def test_text_with_nothing_to_find(english, examples):
 def test_a_name_may_be_longer_than_any_example_of_its_label(english):
     found = pairs(teach(english, EXAMPLES)("He flew to New York for more valproic acid."))
     assert found == [("New York", "CITY"), ("valproic acid", "DRUG")]
+    assert pairs(english("She moved to San Francisco.")) == [("San Francisco", "CITY")]
+
+
+def test_descriptions_alone_tag(english):
+    ner = teach(english, []).get_pipe("container_ner")
+    ner.add_label("CITY", "city")
+    ner.add_label("DRUG", "medicine")
+    assert pairs(english(UNSEEN)) == FOUND
+    assert [doc.ents for doc in english.pipe(NOTHING)] == [()] * len(NOTHING)
+
+
+def test_terms_generalise_past_their_list(english):
+    ner = teach(english, []).get_pipe("container_ner")
+    ner.add_terms({"DRUG": ["aspirin", "folic acid", "warfarin"], "CITY": ["Lyon", "Leeds"]})
+    assert pairs(english(UNSEEN)) == FOUND
+
+
+def test_a_described_label_works_beside_marked_ones(english):
+    teach(english, EXAMPLES).get_pipe("container_ner").add_label("LAND", "country")
+    assert pairs(english(f"{UNSEEN} He went on to Portugal.")) == [*FOUND, ("Portugal", "LAND")]
 
 
 def test_one_label_with_one_example(english):
@@ -107,8 +131,9 @@ def test_another_language_gets_the_multilingual_model():
 
 
 def test_demo():
-    lines = [line.split(None, 2) for line in run(ROOT / "assets/demo.py").splitlines()]
-    assert {("TOOL", "trowel"), ("HOST", "worker-15")} <= {(x[0], x[-1]) for x in lines if x}
+    printed = run(ROOT / "assets/demo.py")
+    assert re.search(r"TOOL .* trowel\n", printed) and re.search(r"HOST .* worker-15\n", printed)
+    assert re.search(r"PEST .* greenfly +http://dbpedia.org/resource/Aphid\n", printed)
 
 
 @pytest.mark.parametrize(
@@ -118,6 +143,13 @@ def test_the_code_in_the_docs_runs(page, printed, tmp_path, monkeypatch, capsys)
     monkeypatch.chdir(tmp_path)
     exec("\n".join(code_blocks(page, "python")), {})
     assert printed in capsys.readouterr().out
+
+
+def test_the_code_in_the_correctors_docs_runs(tmp_path, monkeypatch, capsys):
+    build_index([ROOT / "assets/dbpedia/sample.ttl"], tmp_path / "sample.db", progress=False)
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(code_blocks("docs/corrector.md", "python")), {})
+    assert "tulips PLANT http://dbpedia.org/resource/Tulip" in capsys.readouterr().out
 
 
 def test_the_config_in_the_readme_assembles(tmp_path):

@@ -15,8 +15,8 @@ INVERSE_PENALTY = 30.0
 # A word counts as its class's size to the minus this power. 1 would weigh all classes alike.
 BALANCE = 0.75
 # The two regressions and a span's words are not independent, so their sum is overconfident.
-CLASS_TEMPERATURE = 1.7
-PLACE_TEMPERATURE = 2.2
+CLASS_TEMPERATURE = 1.8
+PLACE_TEMPERATURE = 2.4
 # How far the source corpus's idea of a span's shape, and the labels' descriptions and terms,
 # count before the examples correct them.
 PRIOR_WEIGHT = 1.5
@@ -26,6 +26,9 @@ ANCHOR_WEIGHT = 0.8
 SHARE_CORRECTED = 0.5
 # Real text has fewer entities than examples do.
 OUTSIDE_BONUS = 0.6
+# Makes the place regression learn "in a span" through the outside place, and so for every shape of
+# span, not only for the shapes in the examples.
+OUTSIDE_SCALE = 2.5
 MAX_STEPS = 60
 CHUNK_WORDS = 4096
 
@@ -79,7 +82,8 @@ class FittedHead:
         places = numpy.where(classes == OUTSIDE, Place.OUTSIDE, places)
         known = torch.from_numpy(places != UNKNOWN)
         targets = one_hot(torch.from_numpy(places)[known], len(Place)).bool()
-        place_weights = _regress(features[known], targets, head._place_prior(vectors)[known])
+        prior = head._place_prior(vectors)[known]
+        place_weights = _regress(features[known], targets, prior, OUTSIDE_SCALE)
         class_weights[OUTSIDE, -1] += OUTSIDE_BONUS
         head.weights = torch.vstack([class_weights, place_weights]).numpy()
         return head
@@ -131,10 +135,13 @@ def _logits(features: Tensor, weights: Tensor) -> Tensor:
     return linear(features, weights[:, :-1], weights[:, -1])
 
 
-def _regress(features: Tensor, allowed: Tensor, offsets: Tensor | float) -> Tensor:
+def _regress(
+    features: Tensor, allowed: Tensor, offsets: Tensor | float, outside_scale: float = 1.0
+) -> Tensor:
     """Maximise the likelihood that each word has one of its allowed classes.
 
     offsets: Added to the logits (words, classes).
+    outside_scale: Above 1, the first class's weights are penalised less than the others'.
     Returns weights (classes, features + 1), the biases last.
     """
     first_allowed = allowed.int().argmax(1)
@@ -144,17 +151,18 @@ def _regress(features: Tensor, allowed: Tensor, offsets: Tensor | float) -> Tens
     # Contiguous, with a row for each class: other layouts make the gradient four times slower.
     weights = torch.zeros(allowed.shape[1], features.shape[1], requires_grad=True)
     biases = torch.zeros(allowed.shape[1], requires_grad=True)
+    scales = torch.tensor([outside_scale, *[1.0] * (allowed.shape[1] - 1)])
     optimizer = torch.optim.LBFGS(
         [weights, biases], max_iter=MAX_STEPS, history_size=10, line_search_fn="strong_wolfe"
     )
 
     def closure() -> Tensor:
         optimizer.zero_grad()
-        logits = linear(features, weights, biases) + offsets
+        logits = linear(features, weights, biases) * scales + offsets
         losses = logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)
         loss = importance @ losses + penalty * weights.square().sum()
         loss.backward()
         return loss.detach()
 
     optimizer.step(closure)
-    return torch.column_stack([weights, biases]).detach()
+    return torch.column_stack([weights, biases]).detach() * scales[:, None]

@@ -49,7 +49,9 @@ def virtuoso(folder, max_rows):
             assert any("Server online" in line and str(sql) in line for line in server.stderr)
             load = "DB.DBA.TTLP_MT(file_to_string_output('graph.nt'), '', 'http://dbpedia.org');"
             isql = VIRTUOSO.removesuffix("virtuoso-t") + "isql"
-            subprocess.run([isql, f"127.0.0.1:{sql}", "dba", "dba", f"exec={load}"], check=True, timeout=60)
+            subprocess.run(
+                [isql, f"127.0.0.1:{sql}", "dba", "dba", f"exec={load}"], check=True, timeout=60
+            )
             yield f"http://127.0.0.1:{http}/sparql"
         finally:
             server.kill()
