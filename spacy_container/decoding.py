@@ -1,10 +1,13 @@
 """The search for the best spans, given scores for each word's class and place."""
 
+from math import exp
 from typing import NamedTuple
 
 import numpy
 
 from .tags import OUTSIDE, Bools, Floats, Place
+
+CHUNK_WORDS = 4096
 
 
 class Segment(NamedTuple):
@@ -30,52 +33,65 @@ def best_segments(classes: Floats, places: Floats, constraints: Constraints) -> 
     scores the sum, over words, of the class and the place that it gives them. Places keep two
     touching entities of one label apart. A span's score is its marginal probability.
     """
-    outside = numpy.where(constraints.taken, 0, classes[:, OUTSIDE] + places[:, Place.OUTSIDE])
-    labels = numpy.where(constraints.taken[:, None], -numpy.inf, classes[:, 1:].astype("d"))
-    first, inside, last, only = (labels + places[:, [place]] for place in list(Place)[1:])
-    inside[constraints.detached] = last[constraints.detached] = -numpy.inf
-
-    closed, opened = _sweep(numpy.maximum, outside, first, inside, last, only)
-    spans = []
-    end = len(outside)
-    while end > 0:
-        start = end - 1
-        alone, longer = closed[start] + only[start], opened[start] + last[start]
-        if closed[start] + outside[start] < closed[end]:
-            label = int(numpy.maximum(alone, longer).argmax())
-            total = only[start, label]
-            if longer[label] > alone[label]:
-                start -= 1
-                while opened[start + 1, label] > closed[start] + first[start, label]:
-                    start -= 1
-                middle = inside[start + 1 : end - 1, label].sum()
-                total = first[start, label] + middle + last[end - 1, label]
-            spans.append((start, end, label + 1, total))
-        end = start
-    if not spans:
+    # The score of each place, where that of the outside place includes its class.
+    steps = places.astype("d")
+    steps[:, Place.OUTSIDE] += classes[:, OUTSIDE]
+    steps[constraints.taken] = [0, *[-numpy.inf] * (len(Place) - 1)]
+    steps[constraints.detached, Place.INSIDE] = steps[constraints.detached, Place.LAST] = -numpy.inf
+    labels = classes[:, 1:]
+    if not (spans := _search(labels, steps)):
         return []
 
-    before, _ = _sweep(numpy.logaddexp, outside, first, inside, last, only)
+    before = _sum_prefixes(labels, steps)
     # Read backwards, a span opens at its last word.
-    after, _ = _sweep(numpy.logaddexp, *(x[::-1] for x in (outside, last, inside, first, only)))
-    segments = []
-    for start, end, class_, total in reversed(spans):
-        log_probability = before[start] + total + after[len(outside) - end] - before[-1]
-        segments.append(Segment(start, end, class_, min(1.0, float(numpy.exp(log_probability)))))
-    return segments
+    mirrored = [Place.OUTSIDE, Place.LAST, Place.INSIDE, Place.FIRST, Place.ONLY]
+    after = _sum_prefixes(labels[::-1], steps[::-1, mirrored])[::-1]
+    return [
+        Segment(start, end, 1 + label, min(1.0, exp(before[start] + own + after[end] - before[-1])))
+        for start, end, label, own in spans
+    ]
 
 
-def _sweep(
-    combine: numpy.ufunc, outside: Floats, first: Floats, inside: Floats, last: Floats, only: Floats
-) -> tuple[Floats, Floats]:
-    """Combine the scores of all segmentations of each prefix, by their maximum or their sum.
+def _search(labels: Floats, steps: Floats) -> list[tuple[int, int, int, float]]:
+    """The best spans as (start, end, label, the span's own log score)."""
+    # For each prefix, its best score and the span that then ends it, if any.
+    closed = [0.0]
+    endings: list[tuple[int, int] | None] = [None]
+    # For each label, the best score with a span still open, and where that span starts.
+    opened = numpy.full(labels.shape[1], -numpy.inf)
+    starts = numpy.zeros(labels.shape[1], dtype=int)
+    singles = zip(labels.argmax(1).tolist(), labels.max(1).tolist(), strict=True)
+    for i, (row, step, single) in enumerate(zip(labels, steps.tolist(), singles, strict=True)):
+        outside, first, inside, last, only = step
+        best, ending = closed[i] + outside, None
+        if (alone := closed[i] + only + single[1]) > best:
+            best, ending = alone, (i, single[0])
+        through = opened + row
+        if (longer := float(through[label := through.argmax()]) + last) > best:
+            best, ending = longer, (int(starts[label]), int(label))
+        opened += inside
+        starts[opened <= closed[i] + first] = i
+        opened = numpy.maximum(opened, closed[i] + first) + row
+        closed.append(best)
+        endings.append(ending)
+    spans, end = [], len(labels)
+    while end > 0:
+        if ending := endings[end]:
+            spans.append((ending[0], end, ending[1], closed[end] - closed[ending[0]]))
+        end = ending[0] if ending else end - 1
+    return spans[::-1]
 
-    Returns those that end between spans (words + 1,) and inside one (words + 1, labels).
-    """
-    closed = numpy.zeros(len(outside) + 1)
-    opened = numpy.full((len(outside) + 1, first.shape[1]), -numpy.inf)
-    single = combine(outside, combine.reduce(only, axis=1))
-    for i in range(len(outside)):
-        closed[i + 1] = combine(closed[i] + single[i], combine.reduce(opened[i] + last[i]))
-        combine(closed[i] + first[i], opened[i] + inside[i], out=opened[i + 1])
-    return closed, opened
+
+def _sum_prefixes(labels: Floats, steps: Floats) -> Floats:
+    """The log of the summed scores of all segmentations of each prefix: (words + 1,)."""
+    opened, ratios = numpy.zeros(labels.shape[1]), [1.0]
+    for start in range(0, len(labels), CHUNK_WORDS):
+        rows, chunk = (
+            numpy.exp(x[start : start + CHUNK_WORDS], dtype="d") for x in (labels, steps)
+        )
+        chunk[:, Place.OUTSIDE] += chunk[:, Place.ONLY] * rows.sum(1)
+        for row, (single, first, inside, last, _) in zip(rows, chunk.tolist(), strict=True):
+            # Everything is kept relative to the last prefix's sum, so that nothing underflows.
+            ratios.append(ratio := single + last * float(opened.dot(row)))
+            opened = (opened * (inside / ratio) + first / ratio) * row
+    return numpy.log(ratios).cumsum()

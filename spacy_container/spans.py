@@ -48,7 +48,7 @@ def find_constraints(doc: Doc, tokens: Ints, *, keep_entities: bool) -> Constrai
     """
     iob, types = doc.to_array(["ENT_IOB", "ENT_TYPE"]).T
     taken = numpy.isin(iob, (INSIDE, BEGIN)) & ((types == 0) | keep_entities)
-    barriers = numpy.cumsum(taken | [is_paragraph_break(token) for token in doc])[tokens]
+    barriers = numpy.cumsum(taken | [is_paragraph_break(token.text) for token in doc])[tokens]
     return Constraints(taken[tokens], numpy.diff(barriers, prepend=0) > 0)
 
 

@@ -10,18 +10,14 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy_transformers import Transformer, TransformerModel
-from spacy_transformers.data_classes import TransformerData
 from spacy_transformers.layers import TransformerListener
 from thinc.api import Model
 
-from .shim import EncoderShim, make_fork_safe
-from .states import WordStates, word_states
+from .shim import EncoderShim, digest_weights, make_fork_safe
+from .states import PART_WORDS, WordStates, encode_parts, join_parts, read_parts
 
-# Word vectors take about 20 kB a word on their way through, so docs go a few at a time.
-BATCH_WORDS = 4096
 # A longer doc is not worth encoding twice to check where its states came from.
 MAX_CHECKED_WORDS = 1000
-SAMPLES_PER_TENSOR = 32
 
 
 def own_shim(model: Model) -> EncoderShim | None:
@@ -66,32 +62,20 @@ class EncoderLink:
         return shim.heads if shim else {}
 
     def fingerprint(self) -> str:
-        """A digest that changes when the encoder does, and is cheap enough for every call.
-
-        Training moves nearly every value of a tensor, so a sample of each is enough.
-        """
-        samples = [
-            weights.data.flatten()[:: max(1, weights.numel() // SAMPLES_PER_TENSOR) | 1]
-            for weights in self.module.parameters()
-        ]
+        """A digest that changes when the encoder does, and is cheap enough for every call."""
         shim = own_shim(self.encoder)
-        digest = hashlib.sha256(torch.cat(samples).float().cpu().numpy().tobytes())
+        digest = hashlib.sha256(shim.digest if shim else digest_weights(self.module))
         digest.update(f"window {shim.window_size}".encode() if shim else b"stock")
         return digest.hexdigest()
 
     def encode(self, docs: Iterable[Doc]) -> Iterator[WordStates]:
         """Run the encoder on docs outside the pipeline, leaving them as they are."""
-        encoder = self.encoder
-        for batch in batch_by_words(docs, BATCH_WORDS):
-            filled = [doc for doc in batch if len(doc)]
-            outputs = iter(encoder.predict(filled).doc_data if filled else ())
-            for doc in batch:
-                yield word_states(next(outputs) if len(doc) else TransformerData.empty())
+        return map(join_parts, self._encode_parts(docs))
 
-    def read(self, docs: Sequence[Doc]) -> Iterator[WordStates]:
-        """The vectors of docs on their way through the pipeline."""
+    def read(self, docs: Sequence[Doc]) -> Iterator[Iterable[WordStates]]:
+        """The vectors of docs on their way through the pipeline, each doc's in parts."""
         if self._owned() is not None:
-            return self.encode(docs)
+            return self._encode_parts(docs)
         upstream = self.upstream
         if any(doc._.trf_data is None for doc in docs):
             raise ValueError(
@@ -99,7 +83,7 @@ class EncoderLink:
                 "doc. Enable it and keep it before the tagger, with no doc_cleaner in between."
             )
         self._check_origin(docs)
-        return (word_states(doc._.trf_data) for doc in docs)
+        return (read_parts(doc._.trf_data) for doc in docs)
 
     def other_listeners(self) -> list[str]:
         """The names of the other components, disabled ones too, that depend on this encoder."""
@@ -116,6 +100,16 @@ class EncoderLink:
     def training_all_weights(self) -> AbstractContextManager[None]:
         shim = own_shim(self.encoder)
         return shim.training_all_weights() if shim else nullcontext()
+
+    def _encode_parts(self, docs: Iterable[Doc]) -> Iterator[Iterable[WordStates]]:
+        encoder = self.encoder
+        for batch in batch_by_words(docs, PART_WORDS):
+            if shim := own_shim(encoder):
+                yield from encode_parts(shim, batch)
+            else:
+                filled = [doc for doc in batch if len(doc)]
+                outputs = iter(encoder.predict(filled).doc_data if filled else ())
+                yield from (read_parts(next(outputs)) if len(doc) else () for doc in batch)
 
     def _owned(self) -> Model | None:
         nodes = self.model.walk()
@@ -143,8 +137,11 @@ class EncoderLink:
         short = (doc for doc in docs if len(doc) <= MAX_CHECKED_WORDS and doc.text.strip())
         if fingerprint == self._checked or (doc := next(short, None)) is None:
             return
-        given, own = word_states(doc._.trf_data).vectors, next(self.encode([doc])).vectors
-        if given.shape != own.shape or not numpy.allclose(given, own, atol=0.05):
+        given, own = (
+            join_parts(read_parts(doc._.trf_data)).vectors,
+            next(self.encode([doc])).vectors,
+        )
+        if given.shape != own.shape or not numpy.allclose(given, own, rtol=0.02, atol=0.05):
             raise ValueError(
                 "The doc was encoded by another transformer than the tagger's. Source the tagger "
                 "and its transformer together, or give it its own copy with replace_listeners."

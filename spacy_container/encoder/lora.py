@@ -61,7 +61,8 @@ class LowRankUpdate:
 
     def _accumulate(self, name: str, inputs: Tensor, d_output: Tensor) -> None:
         up, down = self._pair(name)
-        inputs, d_output = inputs.flatten(0, -2), d_output.flatten(0, -2)
-        gradients = d_output.T @ (inputs @ down.T), (d_output @ up).T @ inputs
+        inputs, d_output = inputs.flatten(0, -2).to(d_output.dtype), d_output.flatten(0, -2)
+        fast_up, fast_down = up.to(d_output.dtype), down.to(d_output.dtype)
+        gradients = d_output.T @ (inputs @ fast_down.T), (d_output @ fast_up).T @ inputs
         for factor, gradient in zip((up, down), gradients, strict=True):
-            factor.grad = SCALE * gradient + (0 if factor.grad is None else factor.grad)
+            factor.grad = SCALE * gradient.float() + (0 if factor.grad is None else factor.grad)

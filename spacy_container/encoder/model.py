@@ -1,10 +1,10 @@
 """The registered encoder architecture: `Doc`s in, spacy-transformers' data out."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy
-import torch
 from spacy.tokens import Doc
 from spacy.util import registry
 from spacy_transformers.data_classes import FullTransformerBatch, TransformerData, WordpieceBatch
@@ -13,9 +13,10 @@ from thinc.api import Model, chain, get_array_module, reduce_mean, torch2xp, xp2
 from thinc.types import Floats2d, Ragged
 from transformers.utils.generic import ModelOutput
 
-from ..boundaries import ends_sentence
+from ..tags import Ints
+from .layout import lay_out
 from .shim import EncoderShim
-from .windows import MIN_WINDOW, Window, cut_windows
+from .windows import MIN_WINDOW
 
 
 @registry.architectures("spacy_container.Encoder.v1")
@@ -25,6 +26,7 @@ def build_encoder(
     lora_rank: int = 8,
     window: int = 128,
     batch_pieces: int = 2048,
+    full_precision: bool = False,
 ) -> Model[list[Doc], FullTransformerBatch]:
     """A transformer that serves as a `transformer` component's model or as a tagger's own.
 
@@ -33,6 +35,7 @@ def build_encoder(
     lora_rank: The rank of training's change to each linear layer. 0 trains all weights.
     window: The most word pieces read at once. Longer sentences are read in overlapping windows.
     batch_pieces: The most word pieces in one pass through the transformer.
+    full_precision: Compute in 32 bits, even where the hardware is faster with 8 or 16.
     """
     if lora_rank < 0 or window < MIN_WINDOW or batch_pieces < 1:
         raise ValueError(
@@ -44,7 +47,7 @@ def build_encoder(
         _forward,
         init=_init,
         dims={"nO": None},
-        shims=[EncoderShim(name, lang, lora_rank, window, batch_pieces)],
+        shims=[EncoderShim(name, lang, lora_rank, window, batch_pieces, full_precision)],
         attrs={"replace_listener": _split_by_doc, "replace_listener_cfg": _replace_listener_cfg},
     )
 
@@ -91,29 +94,17 @@ def _init(model: Model, X: Any = None, Y: Any = None) -> None:
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[PackedBatch, Callable]:
     _init(model)
     shim = cast(EncoderShim, model.shims[0])
-    pieces = shim.splitter.split({token.text for doc in docs for token in doc})
-    ids: list[int] = []
-    windows: list[Window] = []
-    layouts = []
-    for doc in docs:
-        start, lengths, sentence_ends = len(ids), [], []
-        for token in doc:
-            word = pieces[token.text]
-            ids += word
-            lengths.append(len(word))
-            if ends_sentence(token):
-                sentence_ends.append(len(ids))
-        windows += cut_windows(start, len(ids), sentence_ends, shim.window_size)
-        layouts.append((slice(start, len(ids)), lengths))
-    states = shim.encode(torch.tensor(ids, dtype=torch.long), windows, is_train)
+    ids, offsets, edges, windows = lay_out(docs, shim.splitter, shim.window_size)
+    states = shim.encode(ids, windows, is_train)
     arrays: list[Any] = [torch2xp(state.detach()) for state in states]
 
     batch = cast(PackedBatch, PackedBatch.empty(len(docs)))
     batch.spans = [[doc[:]] for doc in docs]
-    batch.cached_doc_data = [
-        _doc_data(shim, ids[rows], lengths, [array[None, rows] for array in arrays])
-        for rows, lengths in layouts
-    ]
+    batch.cached_doc_data = []
+    for start, end in pairwise(edges):
+        rows, lengths = slice(offsets[start], offsets[end]), numpy.diff(offsets[start : end + 1])
+        layers = [array[None, rows] for array in arrays]
+        batch.cached_doc_data.append(_doc_data(shim, ids[rows], lengths, layers))
 
     def backprop(d_batch: PackedBatch) -> list[Doc]:
         if windows:
@@ -124,9 +115,9 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[PackedBatch
 
 
 def _doc_data(
-    shim: EncoderShim, ids: list[int], lengths: list[int], layers: list[Any]
+    shim: EncoderShim, ids: list[int], lengths: Ints, layers: list[Any]
 ) -> TransformerData:
-    if not lengths:
+    if not len(lengths):
         return TransformerData.empty()
     *inner, top = layers
     if not ids:

@@ -19,10 +19,15 @@ from ..formats import check_format
 from .adapter import default_adapter
 from .loading import load_pretrained
 from .lora import LowRankUpdate
+from .passes import can_pack, prepare, run_rows
 from .pieces import PieceSplitter
-from .windows import Window, batch_windows
+from .precision import half_precision, has_int8_kernels, quantise
+from .windows import Window, batch_windows, kept_pieces
 
 FORMAT = 1
+SAMPLES_PER_TENSOR = 32
+# In 8 bits the products are so fast that a pass should stay in the processor's cache.
+INT8_PIECES = 512
 
 
 @cache
@@ -32,15 +37,13 @@ def make_fork_safe() -> None:
         os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
 
 
-@contextmanager
-def _without_onednn() -> Iterator[None]:
-    """oneDNN caches a kernel for each batch shape, which makes memory creep up over a stream."""
-    backend: Any = torch.backends.mkldnn
-    enabled, backend.enabled = backend.enabled, False
-    try:
-        yield
-    finally:
-        backend.enabled = enabled
+def digest_weights(module: torch.nn.Module) -> bytes:
+    """Training moves nearly every value of a tensor, so a sample of each shows any change."""
+    samples = [
+        weights.data.flatten()[:: max(1, weights.numel() // SAMPLES_PER_TENSOR) | 1]
+        for weights in module.parameters()
+    ]
+    return torch.cat(samples).float().cpu().numpy().tobytes()
 
 
 class EncoderShim(Shim):
@@ -49,7 +52,13 @@ class EncoderShim(Shim):
     splitter: PieceSplitter
 
     def __init__(
-        self, name: str | None, lang: str | None, lora_rank: int, window: int, batch_pieces: int
+        self,
+        name: str | None,
+        lang: str | None,
+        lora_rank: int,
+        window: int,
+        batch_pieces: int,
+        full_precision: bool,
     ) -> None:
         super().__init__(None)
         self.name = name
@@ -57,8 +66,11 @@ class EncoderShim(Shim):
         self.lora_rank = lora_rank
         self.window = window
         self.batch_pieces = batch_pieces
+        self.full_precision = full_precision
         self.heads: dict[str, Tensor] = {}
         self._lora: LowRankUpdate | None = None
+        self._int8: Any = None
+        self._digest: bytes | None = None
 
     @property
     def module(self) -> Any:
@@ -73,6 +85,11 @@ class EncoderShim(Shim):
         reserved = len(self.splitter.prefix) + len(self.splitter.suffix) + 2
         return min(self.window, positions - reserved) if positions > 0 else self.window
 
+    @property
+    def digest(self) -> bytes:
+        self._digest = self._digest or digest_weights(self.module)
+        return self._digest
+
     def load(self) -> None:
         """Fetch the pretrained weights."""
         if self.name is None and self.lang is None:
@@ -85,56 +102,63 @@ class EncoderShim(Shim):
         )
         self._adopt(module, tokenizer)
 
-    def encode(self, ids: Tensor, windows: Sequence[Window], is_train: bool) -> list[Tensor]:
-        """Run the windows over `ids` (pieces,).
+    def encode(self, ids: list[int], windows: Sequence[Window], is_train: bool) -> list[Tensor]:
+        """Run consecutive windows over the piece `ids`.
 
-        Returns the layers at one third, two thirds and the top, each (pieces, width).
+        Returns the layers at one third, two thirds and the top, each (kept pieces, width).
         """
-        module = self.module
         # A low-rank change is too small to need dropout, which is slow on a CPU.
-        if module.training != (dropout := is_train and not self.lora_rank):
-            module.train(dropout)
+        if self.module.training != (dropout := is_train and not self.lora_rank):
+            self.module.train(dropout)
+        module = self.module if is_train else self._for_inference()
         lora = self._prepare_update() if is_train else None
-        shape = (len(ids), module.config.hidden_size)
-        states = [torch.zeros(shape, device=module.device) for _ in range(3)]
-        recording = lora.recording() if lora else nullcontext()
-        with torch.set_grad_enabled(is_train), _without_onednn(), recording:
-            for batch in batch_windows(windows, self.batch_pieces):
-                inputs, mask, kept, targets = self._pad(ids, batch)
-                output = module(input_ids=inputs, attention_mask=mask, output_hidden_states=True)
-                depth = len(output.hidden_states) - 1
-                inner = [output.hidden_states[round(depth * third / 3)] for third in (1, 2)]
-                layers = [*(layer.detach() for layer in inner), output.last_hidden_state]
-                for state, layer in zip(states, layers, strict=True):
-                    state[targets] = layer[kept]
+        start, end = (windows[0].keep_start, windows[-1].keep_end) if windows else (0, 0)
+        shape = (end - start, module.config.hidden_size)
+        states = [torch.empty(shape, device=module.device) for _ in range(3)]
+        prefix, suffix = self.splitter.prefix, self.splitter.suffix
+        size = self.batch_pieces if module is self.module else min(self.batch_pieces, INT8_PIECES)
+        with (
+            torch.set_grad_enabled(is_train),
+            nullcontext() if self.full_precision else half_precision(module.device, is_train),
+            lora.recording() if lora else nullcontext(),
+        ):
+            for batch in batch_windows(windows, size, padded=not can_pack(module)):
+                rows = [[*prefix, *ids[window.start : window.end], *suffix] for window in batch]
+                sources, targets = kept_pieces(batch, len(prefix), len(suffix))
+                for state, layer in zip(states, run_rows(module, rows), strict=True):
+                    state[targets - start] = layer[sources].float()
         return states
 
     @contextmanager
     def training_all_weights(self) -> Iterator[None]:
-        """Update every weight in this block, whatever `lora_rank` says."""
+        """Train every weight in this block, by any optimizer, whatever `lora_rank` says."""
         rank, self.lora_rank = self.lora_rank, 0
         try:
             yield
         finally:
             self.lora_rank = rank
+            self._forget_weights()
 
     def finish_update(self, optimizer: Optimizer) -> None:
         if self.module is None:
             return
         lora = self._lora if self.lora_rank else None
         tensors = lora.factors if lora else dict(self.module.named_parameters())
+        learned = {name: tensor for name, tensor in tensors.items() if tensor.grad is not None}
+        if not learned:
+            return
+        self._forget_weights()
         with lora.merging() if lora else nullcontext():
-            for name, tensor in tensors.items():
-                if tensor.grad is not None:
-                    weights, gradient = torch2xp(tensor.data), torch2xp(tensor.grad)
-                    updated, _ = optimizer((self.id, name), cast(Any, weights), cast(Any, gradient))
-                    tensor.data.copy_(xp2torch(updated))
-                    tensor.grad = None
+            for name, tensor in learned.items():
+                weights, gradient = torch2xp(tensor.data), torch2xp(cast(Tensor, tensor.grad))
+                updated, _ = optimizer((self.id, name), cast(Any, weights), cast(Any, gradient))
+                tensor.data.copy_(xp2torch(updated))
+                tensor.grad = None
 
     def to_device(self, device_type: str, device_id: int) -> None:
         if self.module is not None:
             self.module.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
-            self._lora = None
+            self._lora = self._int8 = None
 
     def to_bytes(self) -> bytes:
         saved: dict[str, Any] = {"format": FORMAT}
@@ -150,15 +174,20 @@ class EncoderShim(Shim):
         saved = cast(dict[str, Any], srsly.msgpack_loads(data))
         check_format("the saved encoder", saved.get("format"), FORMAT)
         if "weights" in saved:
+            # At the top of the file it would slow every start of spaCy.
+            from transformers.initialization import no_init_weights
+
             config = transformers.AutoConfig.for_model(**json.loads(saved["config"]))
-            module = transformers.AutoModel.from_config(config, dtype=torch.float32)
-            module.load_state_dict(safetensors.torch.load(saved["weights"]))
+            with no_init_weights():
+                module = transformers.AutoModel.from_config(config, dtype=torch.float32)
+            module.load_state_dict(safetensors.torch.load(saved.pop("weights")), assign=True)
             self._adopt(module, Tokenizer.from_str(saved["tokenizer"]))
         return self
 
     def __getstate__(self) -> tuple[dict[str, Any], bytes]:
         # Once it has given out hidden states, a transformer holds hooks that cannot be pickled.
-        return {**vars(self), "_model": None, "_lora": None, "splitter": None}, self.to_bytes()
+        rebuilt = dict.fromkeys(("_model", "_lora", "_int8", "splitter"))
+        return vars(self) | rebuilt, self.to_bytes()
 
     def __setstate__(self, state: tuple[dict[str, Any], bytes]) -> None:
         vars(self).update(state[0])
@@ -166,9 +195,15 @@ class EncoderShim(Shim):
 
     def _adopt(self, module: Any, tokenizer: Tokenizer) -> None:
         make_fork_safe()
+        prepare(module)
         self._model = module.to(get_torch_default_device()).eval()
         self.splitter = PieceSplitter(tokenizer)
         self._lora = None
+        self._forget_weights()
+
+    def _forget_weights(self) -> None:
+        """Drop what was computed from the weights, as they change."""
+        self._int8 = self._digest = None
 
     def _prepare_update(self) -> LowRankUpdate | None:
         self.module.requires_grad_(not self.lora_rank)
@@ -176,15 +211,11 @@ class EncoderShim(Shim):
             self._lora = LowRankUpdate(self.module, self.lora_rank)
         return self._lora if self.lora_rank else None
 
-    def _pad(self, ids: Tensor, batch: Sequence[Window]) -> list[Tensor]:
-        """The batch's input ids, attention mask and mask of kept states, and where those go."""
-        prefix, suffix = (ids.new_tensor(x) for x in (self.splitter.prefix, self.splitter.suffix))
-        rows = [torch.cat([prefix, ids[window.start : window.end], suffix]) for window in batch]
-        padding = self.module.config.pad_token_id or 0
-        inputs = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
-        columns = torch.arange(inputs.shape[1])
-        mask = columns < torch.tensor([len(row) for row in rows])[:, None]
-        start, _, keep_start, keep_end = torch.tensor(batch).T[:, :, None]
-        positions = start + columns - len(prefix)
-        kept = (positions >= keep_start) & (positions < keep_end)
-        return [x.to(self.module.device) for x in (inputs, mask.long(), kept, positions[kept])]
+    def _for_inference(self) -> Any:
+        # Rounding would magnify the slight effect that padding has on a row.
+        exact = can_pack(self.module)
+        if self.full_precision or self.module.device.type != "cpu" or not exact:
+            return self.module
+        if self._int8 is None and has_int8_kernels():
+            self._int8 = quantise(self.module)
+        return self._int8 or self.module

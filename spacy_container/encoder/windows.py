@@ -4,6 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy
+
+from ..tags import Ints
+
 # A shorter stretch is joined to its neighbour: it is often an abbreviation, not a sentence.
 MIN_WINDOW = 8
 # Below this size a batch wastes more on the call than it could on padding.
@@ -46,17 +50,35 @@ def cut_windows(start: int, end: int, sentence_ends: Sequence[int], size: int) -
             kept = keep_end
 
 
-def batch_windows(windows: Sequence[Window], max_pieces: int) -> Iterator[list[Window]]:
-    """Group windows of like size, longest first, so that little of a batch is padding."""
+def batch_windows(
+    windows: Sequence[Window], max_pieces: int, *, padded: bool
+) -> Iterator[list[Window]]:
+    """Group windows of like size, longest first.
+
+    padded: Whether each window will cost as much as the longest in its batch.
+    """
     batch: list[Window] = []
+    filled = 0
     for window in sorted(windows, key=lambda window: -window.size):
-        if batch:
-            longest = batch[0].size
-            wasteful = window.size < longest * (1 - MAX_PADDING)
-            filled = longest * len(batch)
-            if filled + longest > max_pieces or (wasteful and filled >= MIN_BATCH_PIECES):
-                yield batch
-                batch = []
+        cost = batch[0].size if padded and batch else window.size
+        wasteful = window.size < cost * (1 - MAX_PADDING) and filled >= MIN_BATCH_PIECES
+        if batch and (filled + cost > max_pieces or wasteful):
+            yield batch
+            batch, filled, cost = [], 0, window.size
         batch.append(window)
+        filled += cost
     if batch:
         yield batch
+
+
+def kept_pieces(batch: Sequence[Window], prefix: int, suffix: int) -> tuple[Ints, Ints]:
+    """Where the kept pieces are among a batch's states, and in the text.
+
+    prefix, suffix: The number of special pieces before and after each window.
+    """
+    sources, targets, offset = [], [], prefix
+    for window in batch:
+        targets.append(numpy.arange(window.keep_start, window.keep_end))
+        sources.append(targets[-1] + (offset - window.start))
+        offset += window.size + suffix + prefix
+    return numpy.concatenate(sources), numpy.concatenate(targets)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from numbers import Integral
+from operator import add
 from typing import Any, Literal
 
 from spacy.tokens import Doc, Span
@@ -34,9 +35,14 @@ class MarkedText:
         return "".join(w + " " * space for w, space in zip(self.words, self.spaces, strict=True))
 
     @property
+    def starts(self) -> list[int]:
+        """Each word's offset in the text."""
+        return [0, *accumulate(map(add, map(len, self.words), self.spaces))][:-1]
+
+    @property
     def spans(self) -> list[LabelledSpan]:
         """The entities as (start, end, label) in characters."""
-        starts = [0, *accumulate(len(w) + s for w, s in zip(self.words, self.spaces, strict=True))]
+        starts = self.starts
         return [
             (starts[start], starts[end - 1] + len(self.words[end - 1]), label)
             for start, end, label in self.token_spans
@@ -68,14 +74,14 @@ class MarkedText:
         unknown: Iterable[int] = (),
     ) -> "MarkedText":
         """Check spans given in characters, and align them to the doc's tokens."""
-        aligner = _Aligner(doc, alignment_mode)
+        words = tuple(token.text for token in doc)
+        spaces = tuple(map(bool, doc.to_array("SPACY").tolist()))
+        aligner = _Aligner(cls(words, spaces, ()), alignment_mode)
         token_spans = sorted({aligner.align(*span) for span in spans})
         for one, other in pairwise(token_spans):
             if other[0] < one[1]:
                 first, second = (f"{doc[s:e].text!r} ({label})" for s, e, label in (one, other))
                 raise ValueError(f"the spans {first} and {second} overlap")
-        words = tuple(token.text for token in doc)
-        spaces = tuple(bool(token.whitespace_) for token in doc)
         return cls(words, spaces, tuple(token_spans), tuple(unknown))
 
 
@@ -94,11 +100,11 @@ def join_texts(texts: Iterable[MarkedText]) -> MarkedText:
 
 
 class _Aligner:
-    def __init__(self, doc: Doc, mode: AlignmentMode) -> None:
-        self.text = doc.text
+    def __init__(self, plain: MarkedText, mode: AlignmentMode) -> None:
+        self.text = plain.text
         self.mode = mode
-        self.starts = [token.idx for token in doc]
-        self.ends = [token.idx + len(token) for token in doc]
+        self.starts = plain.starts
+        self.ends = list(map(add, self.starts, map(len, plain.words)))
 
     def align(self, start: Any, end: Any, label: Any) -> LabelledSpan:
         span = (start, end, label)

@@ -19,20 +19,17 @@ from ..examples.sampling import count_labels, draw_shots
 from ..spans import (
     ScoredSpan,
     as_entities,
-    find_constraints,
     install_extensions,
     write_entities,
     write_span_group,
 )
-from ..tags import Floats
 from . import storage
 from .explain import encode_spans, explain
+from .finder import Finder
 from .finetune import choose_distance, finetune
-from .fitted import FittedHead
 from .hints import Hints
-from .inference import Learner, Method, class_scores, rank_labels
+from .inference import Learner, Method
 from .model import HeadOutputs, has_heads, initialize_heads, reset_label_head
-from .nearest import NearestHead
 from .objective import Distance, Objective
 from .source import corpus_transitions, gold_tags
 from .transitions import expand_transitions
@@ -51,6 +48,7 @@ place = 1.0
 label = 0.0
 description = 0.5
 contrast_outside = false
+distance = "kl"
 
 [container_ner.scorer]
 @scorers = "spacy.ner_scorer.v1"
@@ -62,7 +60,6 @@ contrast_outside = false
 @architectures = "spacy_container.Encoder.v1"
 """
 TRAINING_SHOTS = 5
-LABELS_SCORED = 5
 
 
 @Language.factory(
@@ -109,7 +106,7 @@ class ContainerNER(TrainablePipe):
     Examples never change the encoder: a small head is fitted on their word vectors. `update` is
     source training, which teaches the encoder on a large corpus with any labels.
 
-    method: "fitted", or the paper's "nearest" and "viterbi".
+    method: "fitted", the paper's "nearest" and "viterbi", or its baseline "prototype".
     threshold: Spans that score lower are dropped.
     overwrite: Whether new spans replace earlier entities that they overlap.
     spans_key: Write to `doc.spans[spans_key]` and leave `doc.ents` alone.
@@ -231,23 +228,21 @@ class ContainerNER(TrainablePipe):
         Returns its "text", "label" and "score", the `n` most similar marked spans as "nearest",
         and the `n` likeliest other labels as "runners_up".
         """
-        return explain(self._learner, self._head(), ent, n)
+        return explain(self._learner, self._finder(self._learner), ent, n)
 
     def weigh_labels(self, spans: Sequence[Span]) -> list[dict[str, float]]:
         """Each label's probability for spans of any docs, supposing that they are entities."""
-        head, labels = self._head(), self._learner.labels
-        return [rank_labels(class_scores(head, x), labels) for x in encode_spans(self._link, spans)]
+        finder = self._finder(self._learner)
+        return [finder.weigh_labels(vectors) for vectors in encode_spans(self._link, spans)]
 
     def finetune(
         self, *, learn_rate: float = 5e-5, max_epochs: int = 20, distance: Distance | None = None
     ) -> list[float]:
         """Train the whole encoder on the support set until the loss first rises, as in the paper.
 
-        distance: "kl" or "euclidean". By default "euclidean" if a label has a single mention.
+        distance: As in the objective. By default "euclidean" if a label has a single mention.
         Returns each epoch's loss.
         """
-        if distance not in (None, *get_args(Distance)):
-            raise ValueError(f"distance must be one of {get_args(Distance)}, not {distance!r}.")
         self._learner.require_marked("for fine-tuning")
         if others := self._link.other_listeners():
             raise ValueError(
@@ -262,24 +257,12 @@ class ContainerNER(TrainablePipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[list[ScoredSpan]]:
         """Find each doc's spans, without changing it."""
-        docs = list(docs)
-        head, labels = self._head(), self._learner.labels
-        transitions = self._transitions() if self.method == "viterbi" else None
+        docs, finder = list(docs), self._finder(self._learner)
         keep_entities = self.spans_key is None and not self.overwrite
-        predictions: list[list[ScoredSpan]] = []
-        for doc, (tokens, vectors) in zip(docs, self._link.read(docs), strict=True):
-            predictions.append([])
-            if not len(tokens):
-                continue
-            constraints = find_constraints(doc, tokens, keep_entities=keep_entities)
-            words = (doc[i].text for i in tokens)
-            segments, scores = self._learner.decode(head, vectors, words, constraints, transitions)
-            for start, end, class_, score in segments:
-                if score >= self.threshold:
-                    edges = int(tokens[start]), int(tokens[end - 1]) + 1
-                    ranked = rank_labels(scores[start:end], labels, LABELS_SCORED)
-                    predictions[-1].append(ScoredSpan(*edges, labels[class_ - 1], score, ranked))
-        return predictions
+        return [
+            finder.find(doc, parts, keep_entities=keep_entities)
+            for doc, parts in zip(docs, self._link.read(docs), strict=True)
+        ]
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[ScoredSpan]]) -> None:
         """Write the spans from `predict` to the docs."""
@@ -405,11 +388,10 @@ class ContainerNER(TrainablePipe):
         if "transitions" in pretrained:
             self.cfg["transitions"] = pretrained["transitions"].tolist()
 
-    def _head(self) -> FittedHead | NearestHead:
-        fitted = self.method == "fitted"
-        return self._learner.fitted_head() if fitted else self._learner.nearest_head()
-
-    def _transitions(self) -> Floats:
-        """The source corpus's transitions or, for an encoder that had none, the examples'."""
-        counts = self.cfg["transitions"] or corpus_transitions(self.examples)
-        return expand_transitions(numpy.asarray(counts), len(self._learner.labels), self.tau)
+    def _finder(self, learner: Learner) -> Finder:
+        head, transitions = learner.head(self.method), None
+        if self.method == "viterbi":
+            # The source corpus's transitions or, for an encoder that had none, the examples'.
+            counts = self.cfg["transitions"] or corpus_transitions(learner.support.examples)
+            transitions = expand_transitions(numpy.asarray(counts), len(learner.labels), self.tau)
+        return Finder(head, learner.labels, learner.hints, transitions, self.threshold)

@@ -9,9 +9,8 @@ from spacy.vocab import Vocab
 
 from ..encoder.link import EncoderLink
 from ..tags import Floats
-from .fitted import FittedHead
-from .inference import Learner, class_scores, rank_labels
-from .nearest import NearestHead
+from .finder import Finder
+from .inference import Learner
 
 # Tokens on each side that are encoded with the span. No window reaches further.
 CONTEXT = 256
@@ -30,10 +29,10 @@ def encode_spans(link: EncoderLink, spans: Sequence[Span]) -> Iterator[Floats]:
         yield vectors
 
 
-def explain(learner: Learner, head: FittedHead | NearestHead, ent: Span, n: int) -> dict[str, Any]:
+def explain(learner: Learner, finder: Finder, ent: Span, n: int) -> dict[str, Any]:
     """See `ContainerNER.explain`."""
     [vectors] = encode_spans(learner.link, [ent])
-    ranked = rank_labels(class_scores(head, vectors), learner.labels)
+    ranked = finder.weigh_labels(vectors)
     runners_up = [{"label": x, "score": share} for x, share in ranked.items() if x != ent.label_]
 
     direction = _direction(vectors)

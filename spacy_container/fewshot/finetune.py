@@ -1,6 +1,7 @@
 """The paper's fine-tuning of the whole encoder on the support set."""
 
 import numpy
+import torch
 from spacy.vocab import Vocab
 from thinc.api import Adam, Model, set_dropout_rate
 
@@ -13,6 +14,7 @@ from .objective import Distance, Gold, Objective
 from .support import SupportSet
 
 DROPOUT = 0.1
+MAX_NORM = 1.0
 # A few-shot support set is one batch, as in the paper. A larger one would not fit in memory.
 BATCH_WORDS = 2000
 
@@ -35,7 +37,10 @@ def finetune(
     model = stack_heads(build_encoder_tok2vec(link.encoder), heads)
     set_dropout_rate(heads, DROPOUT)
     objective = Objective(1.0, 0.0, 0.0, 0.0, contrast_outside=True, distance=distance)
-    optimizer = Adam(learn_rate, L2=0.0, grad_clip=1.0, use_averages=False)
+    optimizer = Adam(learn_rate, L2=0.0, grad_clip=MAX_NORM, use_averages=False)
+    # On this many weights, PyTorch's is several times faster than Thinc's.
+    weights = list(link.module.parameters())
+    encoder_optimizer = torch.optim.Adam(weights, learn_rate, fused=True)
 
     vocab = Vocab()
     examples = [example for example in support.ordered if example.text.strip()]
@@ -48,6 +53,7 @@ def finetune(
         batches.append((docs, Gold(*tags, numpy.zeros_like(tags.classes), no_overlaps)))
 
     losses: list[float] = []
+    link.module.zero_grad()
     with link.training_all_weights():
         while len(losses) < max_epochs and (len(losses) < 2 or losses[-1] < losses[-2]):
             total = 0.0
@@ -55,8 +61,10 @@ def finetune(
                 outputs, backprop = model.begin_update(docs)
                 loss, gradient = objective(outputs, gold)
                 backprop(gradient)
-                model.finish_update(optimizer)
+                heads.finish_update(optimizer)
+                torch.nn.utils.clip_grad_norm_(weights, MAX_NORM)
+                encoder_optimizer.step()
+                encoder_optimizer.zero_grad()
                 total += loss
             losses.append(total / len(batches))
-    link.module.zero_grad()
     return losses

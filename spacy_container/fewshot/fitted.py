@@ -9,11 +9,9 @@ from torch.nn.functional import linear, normalize, one_hot, pad
 
 from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Place
 from .matching import match
+from .regression import regress
 
-# Chosen on the benchmark's dev splits.
-INVERSE_PENALTY = 30.0
-# A word counts as its class's size to the minus this power. 1 would weigh all classes alike.
-BALANCE = 0.75
+# These were chosen on the benchmark's dev splits.
 # The two regressions and a span's words are not independent, so their sum is overconfident.
 CLASS_TEMPERATURE = 1.8
 PLACE_TEMPERATURE = 2.4
@@ -29,8 +27,7 @@ OUTSIDE_BONUS = 0.6
 # Makes the place regression learn "in a span" through the outside place, and so for every shape of
 # span, not only for the shapes in the examples.
 OUTSIDE_SCALE = 2.5
-MAX_STEPS = 60
-CHUNK_WORDS = 4096
+CHUNK_WORDS = 2048
 
 
 @dataclass
@@ -70,20 +67,23 @@ class FittedHead:
         allowed: (words, classes), the classes that each word may have: one, if it is annotated.
         places: (words,), UNKNOWN where the class is, and for descriptions and terms.
         """
-        flat = vectors.reshape(len(vectors), -1)
+        flat = torch.from_numpy(vectors).flatten(1)
+        centre = flat.mean(0)
+        squares = torch.stack([(x - centre).square_().sum(0) for x in flat.split(CHUNK_WORDS)])
+        scale = (squares.sum(0) / len(flat)).sqrt() + 1e-6
         unmarked = ~allowed[places != UNKNOWN].any(0)
-        head = cls(flat.mean(0), flat.std(0) + 1e-6, numpy.empty(0), source, anchors, unmarked)
+        head = cls(centre.numpy(), scale.numpy(), numpy.empty(0), source, anchors, unmarked)
         features, offsets = head._features(vectors), _class_prior(head._match(vectors))
         hinted = allowed[(places == UNKNOWN) & ~allowed[:, OUTSIDE]].any(0)
         share = SHARE_CORRECTED if hinted[1:].all() else 1.0
-        class_weights = _regress(features, torch.from_numpy(allowed), share * offsets)
+        class_weights = regress(features, torch.from_numpy(allowed), share * offsets)
         # A word marked for some labels only is outside, unless it looks like one of the others.
         classes = resolve_classes((_logits(features, class_weights) + offsets).numpy(), allowed)
         places = numpy.where(classes == OUTSIDE, Place.OUTSIDE, places)
         known = torch.from_numpy(places != UNKNOWN)
         targets = one_hot(torch.from_numpy(places)[known], len(Place)).bool()
         prior = head._place_prior(vectors)[known]
-        place_weights = _regress(features[known], targets, prior, OUTSIDE_SCALE)
+        place_weights = regress(features[known], targets, prior, OUTSIDE_SCALE)
         class_weights[OUTSIDE, -1] += OUTSIDE_BONUS
         head.weights = torch.vstack([class_weights, place_weights]).numpy()
         return head
@@ -106,7 +106,8 @@ class FittedHead:
 
     def _features(self, vectors: Floats) -> Tensor:
         centre, scale = torch.from_numpy(self.centre), torch.from_numpy(self.scale)
-        return normalize((torch.from_numpy(vectors).flatten(1) - centre) / scale, dim=1)
+        features = (torch.from_numpy(vectors).flatten(1) - centre).div_(scale)
+        return normalize(features, dim=1, out=features)
 
     def _match(self, vectors: Floats) -> Tensor | None:
         return (
@@ -133,36 +134,3 @@ def resolve_classes(scores: Floats, allowed: Bools) -> Ints:
 
 def _logits(features: Tensor, weights: Tensor) -> Tensor:
     return linear(features, weights[:, :-1], weights[:, -1])
-
-
-def _regress(
-    features: Tensor, allowed: Tensor, offsets: Tensor | float, outside_scale: float = 1.0
-) -> Tensor:
-    """Maximise the likelihood that each word has one of its allowed classes.
-
-    offsets: Added to the logits (words, classes).
-    outside_scale: Above 1, the first class's weights are penalised less than the others'.
-    Returns weights (classes, features + 1), the biases last.
-    """
-    first_allowed = allowed.int().argmax(1)
-    importance = first_allowed.bincount()[first_allowed] ** -BALANCE
-    importance /= importance.sum()
-    penalty = 1 / (2 * INVERSE_PENALTY * len(features))
-    # Contiguous, with a row for each class: other layouts make the gradient four times slower.
-    weights = torch.zeros(allowed.shape[1], features.shape[1], requires_grad=True)
-    biases = torch.zeros(allowed.shape[1], requires_grad=True)
-    scales = torch.tensor([outside_scale, *[1.0] * (allowed.shape[1] - 1)])
-    optimizer = torch.optim.LBFGS(
-        [weights, biases], max_iter=MAX_STEPS, history_size=10, line_search_fn="strong_wolfe"
-    )
-
-    def closure() -> Tensor:
-        optimizer.zero_grad()
-        logits = linear(features, weights, biases) * scales + offsets
-        losses = logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)
-        loss = importance @ losses + penalty * weights.square().sum()
-        loss.backward()
-        return loss.detach()
-
-    optimizer.step(closure)
-    return torch.column_stack([weights, biases]).detach() * scales[:, None]

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy
 from spacy.language import Language
 
 from ..examples.marked import MarkedText
 from ..examples.reader import read_examples
+from ..tags import Floats, tag_words
 
 Words = tuple[str, ...]
 
@@ -17,6 +19,8 @@ MAX_DESCRIPTION_WORDS = 100
 MAX_ENCODED_TERMS = 50
 # A term alone is often ambiguous. In a list, the others show what kind of thing it is.
 TERMS_PER_LIST = 5
+# What each word of a listed term gains, for its label and for its place, in log odds.
+TERM_BONUS = 3.0
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,15 @@ class Hints:
                 words += [*term, joiner]
             texts.append(_marked(words, spans))
         return texts
+
+    def favour_terms(
+        self, words: Iterable[str], labels: Sequence[str], classes: Floats, places: Floats
+    ) -> None:
+        """Raise the log scores of the listed terms among the words, in place."""
+        for start, end, found in self.find_terms(list(words)) if self.terms else ():
+            classes[start:end, [1 + labels.index(label) for label in found]] += TERM_BONUS
+            shape = tag_words(numpy.arange(end - start), [(0, end - start, 1)], ()).places
+            places[numpy.arange(start, end), shape] += TERM_BONUS
 
     def find_terms(self, words: Sequence[str]) -> Iterator[tuple[int, int, list[str]]]:
         """The longest listed terms among the words, in any letter case, with their labels."""

@@ -5,23 +5,19 @@ from typing import Literal, NamedTuple
 
 import numpy
 
-from ..decoding import Constraints, Segment, best_segments
 from ..encoder.link import EncoderLink
 from ..examples.marked import MarkedText
-from ..tags import OUTSIDE, UNKNOWN, Floats, Place, tag_words
+from ..tags import OUTSIDE, UNKNOWN, Floats, Place
 from .background import BACKGROUND
 from .cache import StateCache
 from .fitted import FittedHead, resolve_classes
 from .hints import Hints
 from .matching import make_anchors
 from .model import source_weights
-from .nearest import SCORE_SHARPNESS, NearestHead, nearest_segments
+from .nearest import NearestHead
 from .support import SupportSet
 
-Method = Literal["fitted", "nearest", "viterbi"]
-
-# What each word of a listed term gains, for its label and for its place, in log odds.
-TERM_BONUS = 3.0
+Method = Literal["fitted", "nearest", "viterbi", "prototype"]
 
 
 class Fit(NamedTuple):
@@ -93,6 +89,11 @@ class Learner:
                 "full pipeline, or call clear_examples() and add them again."
             )
 
+    def head(self, method: Method) -> FittedHead | NearestHead:
+        if method == "fitted":
+            return self.fitted_head()
+        return self.nearest_head().prototypes if method == "prototype" else self.nearest_head()
+
     def fitted_head(self) -> FittedHead:
         self.require_labels()
         fingerprint, source = self.link.fingerprint(), source_weights(self.link.model)
@@ -122,27 +123,6 @@ class Learner:
             self._nearest = head, fingerprint
             self.revision += 1
         return self._nearest[0]
-
-    def decode(
-        self,
-        head: FittedHead | NearestHead,
-        vectors: Floats,
-        words: Iterable[str],
-        constraints: Constraints,
-        transitions: Floats | None,
-    ) -> tuple[list[Segment], Floats]:
-        """The best spans, and the `class_scores` of the words."""
-        if isinstance(head, NearestHead):
-            closeness = head(vectors)
-            return nearest_segments(
-                closeness, constraints, transitions
-            ), closeness * SCORE_SHARPNESS
-        classes, places = head(vectors)
-        for start, end, labels in self.hints.find_terms(list(words)) if self.hints.terms else ():
-            classes[start:end, [1 + self.labels.index(label) for label in labels]] += TERM_BONUS
-            shape = tag_words(numpy.arange(end - start), [(0, end - start, 1)], ()).places
-            places[numpy.arange(start, end), shape] += TERM_BONUS
-        return best_segments(classes, places, constraints), classes
 
     def _fit_head(self, source: Floats) -> FittedHead:
         labels, matcher = self.labels, source[len(Place) :]
@@ -176,15 +156,3 @@ class Learner:
             if found == label
         )
         return numpy.stack([span.mean(0) for span in rows if len(span)])
-
-
-def class_scores(head: FittedHead | NearestHead, vectors: Floats) -> Floats:
-    """Log scores (words, classes)."""
-    return head(vectors)[0] if isinstance(head, FittedHead) else head(vectors) * SCORE_SHARPNESS
-
-
-def rank_labels(scores: Floats, labels: Sequence[str], n: int | None = None) -> dict[str, float]:
-    """The `n` likeliest labels of a span and their probabilities, from its `class_scores`."""
-    mean = scores[:, 1:].mean(0, dtype="d")
-    shares = numpy.exp(mean - numpy.logaddexp.reduce(mean))
-    return {labels[i]: float(shares[i]) for i in numpy.argsort(-shares, kind="stable")[:n]}

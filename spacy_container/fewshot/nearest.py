@@ -1,5 +1,7 @@
 """The paper's inference: a word takes the class of the nearest example word."""
 
+from functools import cached_property
+
 import numpy
 import torch
 from torch.nn.functional import normalize
@@ -22,14 +24,21 @@ class NearestHead:
         self.classes = torch.from_numpy(classes)
         self.n_classes = n_classes
 
-    def __call__(self, vectors: Floats) -> Floats:
-        """Minus the squared distance, between unit vectors, to each class: (words, classes)."""
+    @cached_property
+    def prototypes(self) -> "NearestHead":
+        """The same head with one word for each class: the mean of its examples."""
+        classes = self.classes.unique()
+        means = torch.stack([self.support[self.classes == x].mean(0) for x in classes])
+        return NearestHead(means[:, None].numpy(), classes.numpy(), self.n_classes)
+
+    def __call__(self, vectors: Floats) -> tuple[Floats]:
+        """Log scores (words, classes), from the squared distance between unit vectors."""
         parts = []
         for chunk in torch.from_numpy(vectors[:, -1]).split(CHUNK_WORDS):
             cosines = normalize(chunk, dim=1) @ self.support.T
             best = cosines.new_full((len(chunk), self.n_classes), -1.0)
             parts.append(best.scatter_reduce(1, self.classes.expand_as(cosines), cosines, "amax"))
-        return (2 * torch.cat(parts) - 2).numpy()
+        return ((SCORE_SHARPNESS * (2 * torch.cat(parts) - 2)).numpy(),)
 
 
 def nearest_segments(
@@ -42,8 +51,9 @@ def nearest_segments(
     scores = scores.astype("d")
     scores[constraints.taken, 1:] = -numpy.inf
     # A softmax would shift each word's scores by a constant, which changes no path.
-    classes = scores.argmax(1) if transitions is None else viterbi(scores, transitions)
-    probabilities = torch.from_numpy(scores * SCORE_SHARPNESS).softmax(1).numpy()
+    closeness = scores / SCORE_SHARPNESS
+    classes = scores.argmax(1) if transitions is None else viterbi(closeness, transitions)
+    probabilities = torch.from_numpy(scores).softmax(1).numpy()
     starts = numpy.flatnonzero((numpy.diff(classes, prepend=-1) != 0) | constraints.detached)
     return [
         Segment(

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import torch
 from thinc.api import torch2xp, xp2torch
@@ -13,7 +13,7 @@ from ..tags import OUTSIDE, UNKNOWN, Bools, Ints
 from .losses import contrastive_loss, match_loss, match_scores, squared_euclidean, symmetrised_kl
 from .model import HeadOutputs
 
-Distance = Literal["kl", "euclidean"]
+Distance = Literal["kl", "euclidean", "cosine"]
 
 
 class Gold(NamedTuple):
@@ -38,8 +38,8 @@ class Objective:
     place: Cross-entropy on each word's place in a span.
     label: Cross-entropy on each entity word's label.
     description: The loss for matching words with the descriptions in the batch.
-    contrast_outside: Whether words outside entities form a class in the contrastive loss too.
-    distance: "kl" between the Gaussians, or "euclidean" between their means.
+    contrast_outside: Whether other words form a class in the contrastive and label losses.
+    distance: "kl" between the Gaussians, or "euclidean" or "cosine" between their means.
     """
 
     contrastive: float
@@ -47,7 +47,11 @@ class Objective:
     label: float
     description: float
     contrast_outside: bool
-    distance: Distance = "kl"
+    distance: Distance
+
+    def __post_init__(self) -> None:
+        if self.distance not in (known := get_args(Distance)):
+            raise ValueError(f"distance must be one of {known}, not {self.distance!r}.")
 
     def __call__(self, outputs: HeadOutputs, gold: Gold) -> tuple[float, HeadOutputs]:
         """The loss, and its gradient for each output."""
@@ -61,14 +65,14 @@ class Objective:
             if self.distance == "kl":
                 distances = symmetrised_kl(means[rows], variances[rows])
             else:
-                distances = squared_euclidean(means[rows])
+                distances = squared_euclidean(means[rows]) / (2 if self.distance == "cosine" else 1)
             distances = distances.masked_fill(overlaps[classes[rows]][:, classes[rows]], math.inf)
             loss = self.contrastive * contrastive_loss(distances, classes[rows])
+            # The label head knows only the labels that `initialize` saw.
+            if (rows := rows & (classes < label_scores.shape[1])).any():
+                loss = loss + self.label * cross_entropy(label_scores[rows], classes[rows])
             if (rows := places != UNKNOWN).any():
                 loss = loss + self.place * cross_entropy(place_scores[rows], places[rows])
-            # The label head knows only the labels that `initialize` saw.
-            if (rows := (classes > OUTSIDE) & (classes < label_scores.shape[1])).any():
-                loss = loss + self.label * cross_entropy(label_scores[rows], classes[rows])
             if describes.any():
                 matching = _description_loss(centred, outside, classes, describes, overlaps)
                 loss = loss + self.description * matching

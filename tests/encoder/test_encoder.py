@@ -1,37 +1,56 @@
 import copy
 
+import numpy
 import pytest
 import spacy
 import torch
 from thinc.api import SGD
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from spacy_container.encoder.adapter import Adapter, default_adapter, extract_factors
 from spacy_container.encoder.lora import SCALE, LowRankUpdate
 from spacy_container.encoder.model import build_encoder, build_encoder_tok2vec
-from spacy_container.encoder.states import word_states
+from spacy_container.encoder.passes import BERTS, ROBERTAS
+from spacy_container.encoder.states import encode_parts, join_parts, read_parts
 
 
-def test_word_vectors_match_the_transformer_run_directly(tiny):
-    nlp = spacy.blank("en")
-    docs = [nlp("Doctors prescribed far more than that"), nlp("She  took naproxen.")]
-    tokens, vectors = word_states(build_encoder(tiny).predict(docs).doc_data[1])
+def encode(encoder, docs):
+    return [join_parts(read_parts(data)) for data in encoder.predict(docs).doc_data]
+
+
+def make_encoder(tiny, folder, model_type):
+    """The tiny tokenizer with a random encoder of another architecture."""
+    tokenizer = AutoTokenizer.from_pretrained(tiny)
+    tokenizer.save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+    config = AutoConfig.for_model(model_type, vocab_size=len(tokenizer), pad_token_id=0, **sizes)
+    AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.mark.parametrize("model_type", [*sorted(BERTS | ROBERTAS), "mpnet"])
+def test_word_vectors_match_the_transformer_run_directly(tiny, tmp_path, model_type):
+    name, nlp = make_encoder(tiny, tmp_path, model_type), spacy.blank("en")
+    docs = [nlp("Doctors prescribed far more than that to her"), nlp("She  took naproxen.")]
+    tokens, vectors = encode(build_encoder(name, full_precision=True), docs)[1]
 
     inputs = AutoTokenizer.from_pretrained(tiny)("She took naproxen .", return_tensors="pt")
-    layers = AutoModel.from_pretrained(tiny)(**inputs, output_hidden_states=True).hidden_states
+    layers = AutoModel.from_pretrained(name)(inputs.input_ids, output_hidden_states=True)
     assert tokens.tolist() == [0, 2, 3, 4]
     for word in range(4):
         pieces = torch.tensor([i == word for i in inputs.word_ids()])
-        expected = torch.stack([layer[0, pieces].mean(0) for layer in layers[1:]])
+        expected = torch.stack([layer[0, pieces].mean(0) for layer in layers.hidden_states[1:]])
         assert vectors[word] == pytest.approx(expected.detach().numpy(), abs=1e-5)
 
 
-def test_the_transformer_runs_without_onednn_and_leaves_the_setting_as_it_was(tiny):
-    encoder, seen = build_encoder(tiny).initialize(), []
-    module = encoder.shims[0].module
-    module.register_forward_hook(lambda *_: seen.append(torch.backends.mkldnn.enabled))
-    encoder.predict([spacy.blank("en")("She took it.")])
-    assert (seen, torch.backends.mkldnn.enabled) == ([False], True)
+@pytest.mark.parametrize("text", ["She took naproxen in Lyon. \n\n", "naproxen  and "])
+def test_a_long_doc_reads_the_same_in_parts(tiny, text):
+    doc, encoder = spacy.blank("en")(text * 1500), build_encoder(tiny)
+    [whole], [parts] = encode(encoder, [doc]), encode_parts(encoder.shims[0], [doc])
+    parts = list(parts)
+    assert len(parts) > 2
+    assert join_parts(parts).tokens.tolist() == [token.i for token in doc if not token.is_space]
+    numpy.testing.assert_allclose(join_parts(parts).vectors, whole.vectors, atol=1e-5)
 
 
 def test_special_pieces_in_a_text_stay_text(tiny):
@@ -42,7 +61,7 @@ def test_special_pieces_in_a_text_stay_text(tiny):
 
 def test_a_window_never_outgrows_the_position_table(tiny):
     doc = spacy.blank("en")("pain " * 1000)
-    states = word_states(build_encoder(tiny, window=5000).predict([doc]).doc_data[0])
+    states = encode(build_encoder(tiny, window=5000), [doc])[0]
     assert len(states.tokens) == 1000
     assert states.vectors.any(axis=2).all()
 

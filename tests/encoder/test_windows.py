@@ -12,9 +12,11 @@ def test_every_piece_is_kept_once(length, ends, size, max_pieces):
     assert all(7 <= w.start <= w.keep_start < w.keep_end <= w.end <= 7 + length for w in windows)
     assert all(w.size <= size for w in windows)
 
-    batches = list(batch_windows(windows, max_pieces))
-    assert sorted(w for batch in batches for w in batch) == sorted(windows)
-    assert all(len(x) == 1 or len(x) * max(w.size for w in x) <= max_pieces for x in batches)
+    for padded in (False, True):
+        batches = list(batch_windows(windows, max_pieces, padded=padded))
+        assert sorted(w for batch in batches for w in batch) == sorted(windows)
+        for sizes in ([w.size for w in batch] for batch in batches if len(batch) > 1):
+            assert (len(sizes) * max(sizes) if padded else sum(sizes)) <= max_pieces
 
 
 def test_sentences_get_windows_of_their_own_but_fragments_do_not():

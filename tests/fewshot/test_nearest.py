@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_container.decoding import Constraints
-from spacy_container.fewshot.nearest import NearestHead, nearest_segments
+from spacy_container.fewshot.nearest import SCORE_SHARPNESS, NearestHead, nearest_segments
 from spacy_container.fewshot.transitions import count_transitions, expand_transitions, viterbi
 
 COUNTS = numpy.array([[6, 4, 0], [8, 2, 0], [5, 4, 1]])
@@ -19,7 +19,7 @@ def test_a_class_scores_as_its_nearest_word(seed):
     # An exact match, at distance zero, must count.
     queries = numpy.concatenate([rng.normal(size=(4, 2, 5)).astype("f"), support[:1]])
 
-    scores = NearestHead(support, classes, 3)(queries)
+    scores = NearestHead(support, classes, 3)(queries)[0] / SCORE_SHARPNESS
 
     def distance(one, other):
         one, other = (x[-1] / numpy.linalg.norm(x[-1]) for x in (one, other))
@@ -27,6 +27,12 @@ def test_a_class_scores_as_its_nearest_word(seed):
 
     expected = [[-min(distance(q, s) for s in support[c::3]) for c in range(3)] for q in queries]
     assert scores == pytest.approx(numpy.array(expected), abs=1e-5)
+
+
+def test_a_prototype_is_the_mean_of_its_class():
+    support = numpy.array([[[1, 0]], [[0, 1]], [[1, 0.8]]], dtype="f")
+    head, query = NearestHead(support, numpy.array([0, 0, 2]), 3), numpy.ones((1, 1, 2), dtype="f")
+    assert (head(query)[0].argmax(), head.prototypes(query)[0].argmax()) == (2, 0)
 
 
 @given(st.integers(1, 5), st.integers(1, 3), st.integers(0, 10**6))
@@ -52,7 +58,7 @@ def test_abstract_transitions_are_counted_and_spread():
 
 
 def test_runs_respect_constraints_and_transitions():
-    scores = numpy.array([[-1, 0], [-0.1, -0.2], [-1, 0], [-1, 0], [-1, 0]])
+    scores = numpy.array([[-1, 0], [-0.1, -0.2], [-1, 0], [-1, 0], [-1, 0]]) * SCORE_SHARPNESS
     constraints = Constraints(numpy.arange(5) == 4, numpy.arange(5) == 3)
     sticky = expand_transitions(numpy.array([[1, 1, 0], [1, 1, 0], [1, 3, 0]]), 1, tau=1)
     assert [x[:2] for x in nearest_segments(scores, constraints)] == [(0, 1), (2, 3), (3, 4)]
