@@ -33,6 +33,11 @@ vars:
     index: "corpus/dbpedia.db"
     few_nerd: "assets/downloads/supervised/dev.txt"
     multiconer: "assets/downloads/multiconer-en-train.conll"
+  # The paper's experiments, as described in docs/benchmarks.md.
+  paper:
+    corpora: "corpus/benchmark"
+    source: "assets/downloads/supervised/dev.txt"
+    options: "--encoder distilbert/distilroberta-base"
 
 directories: ["assets", "configs", "corpus", "metrics", "packages", "training"]
 
@@ -60,6 +65,10 @@ workflows:
   all: [convert, train, index, learn, evaluate, package]
   dbpedia: [fetch-dbpedia, index-dbpedia]
   adapter: [convert-adapter, train-adapter, export-adapter]
+  intra: [train-intra, score-intra]
+  inter: [train-inter, score-inter]
+  transfer: [train-transfer, score-transfer]
+  extension: [train-extension, score-extension]
 
 # The convert steps list no files, and so always run: Weasel joins neighbouring variables in a list.
 commands:
@@ -162,3 +171,43 @@ commands:
       - "python -m spacy container export-adapter training/adapter-${vars.adapter.name}/model-last --output training/${vars.adapter.name}.safetensors"
     deps: ["training/adapter-${vars.adapter.name}/model-last"]
     outputs: ["training/${vars.adapter.name}.safetensors"]
+
+  - name: train-intra
+    help: "Train the encoders for Few-NERD INTRA"
+    script:
+      - 'python -m benchmarks.paper train intra "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper classifier ${vars.paper.options}'
+
+  - name: score-intra
+    help: "Score them on Few-NERD INTRA"
+    script:
+      - 'python -m benchmarks.paper score intra "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper classifier ${vars.paper.options}'
+
+  - name: train-inter
+    help: "Train the encoders for Few-NERD INTER"
+    script:
+      - 'python -m benchmarks.paper train inter "${vars.paper.corpora}" "${vars.paper.source}" ${vars.paper.options}'
+
+  - name: score-inter
+    help: "Score them on Few-NERD INTER"
+    script:
+      - 'python -m benchmarks.paper score inter "${vars.paper.corpora}" "${vars.paper.source}" ${vars.paper.options}'
+
+  - name: train-transfer
+    help: "Train the encoders for domain transfer"
+    script:
+      - 'python -m benchmarks.paper train transfer "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper ${vars.paper.options}'
+
+  - name: score-transfer
+    help: "Score them on domain transfer"
+    script:
+      - 'python -m benchmarks.paper score transfer "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper ${vars.paper.options}'
+
+  - name: train-extension
+    help: "Train the encoders for tag-set extension"
+    script:
+      - 'python -m benchmarks.paper train extension "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper ${vars.paper.options}'
+
+  - name: score-extension
+    help: "Score them on tag-set extension"
+    script:
+      - 'python -m benchmarks.paper score extension "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper ${vars.paper.options}'

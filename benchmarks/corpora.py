@@ -59,8 +59,13 @@ def in_plain_words(label: str) -> str:
     return SPELT_OUT.get(label.lower(), " ".join(plain_words(label)))
 
 
-def read_corpus(path: Path) -> list[MarkedText]:
+def read_text(path: Path) -> str:
     """Read a file as published, or its gzipped copy."""
+    data = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
+    return data.decode()
+
+
+def read_corpus(path: Path) -> list[MarkedText]:
     return [x for document in _read_documents(path) for x in document]
 
 
@@ -92,8 +97,7 @@ def draw_supports(root: Path, name: str, split: str, shots: int, draws: int) -> 
 
 @cache
 def _read_documents(path: Path) -> list[list[MarkedText]]:
-    data = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
-    lines = (part.split("\n") for part in ("\n" + data.decode()).split("\n-DOCSTART- O"))
+    lines = (part.split("\n") for part in ("\n" + read_text(path)).split("\n-DOCSTART- O"))
     documents = [[x for _, x in read_columns(split_rows(part))] for part in lines]
     return [read_examples(spacy.blank("xx"), x) for x in documents if x]
 

@@ -54,7 +54,7 @@ def main() -> None:
     print(f"| Tagger | Set | Before | After | Gain | Changes: {' / '.join(VERDICTS)} |")
     print("|---|---|---|---|---|---|")
 
-    trials = Trials(encoder=args.encoder)
+    trials = Trials.on_encoder("en", name=args.encoder)
     corrector = trials.nlp.add_pipe("dbpedia_corrector", config=config)
     runs: dict[str, list] = {}
     for name in (*SETS, "wikigold", "wnut"):

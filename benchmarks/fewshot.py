@@ -4,7 +4,7 @@ import argparse
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import mean, pstdev
+from statistics import mean
 from typing import NamedTuple
 
 import numpy
@@ -14,6 +14,7 @@ from spacy_container.examples.marked import MarkedText
 from spacy_container.examples.sampling import count_labels
 
 from .corpora import FURTHER, MULTILINGUAL, SETS, draw_supports, in_plain_words, read_split
+from .tables import print_header, print_row, with_spread
 from .trials import Scores, Trials, score
 
 SETTINGS = ("0", "terms", "1", "5", "20", "5-bare")
@@ -94,15 +95,15 @@ def main() -> None:
     )
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--encoder", help="a Hugging Face name, folder or adapter file")
+    parser.add_argument("--full-precision", action="store_true")
     parser.add_argument("--limit", type=int, help="score only the first N sentences of each set")
     args = parser.parse_args()
 
-    trials = Trials(args.lang, args.encoder)
+    trials = Trials.on_encoder(args.lang, name=args.encoder, full_precision=args.full_precision)
     tweets = [x for x in read_split(args.corpora, "wnut", args.split) if not x.token_spans]
     off_topic = trials.encode(tweets[:OFF_TOPIC_SENTENCES])
-    print(f"F1 on {args.split}: mean ± standard deviation over draws (mean precision)\n")
-    print_row("Set", args.settings)
-    print_row("---", ["---"] * len(args.settings))
+    print(f"F1 on {args.split}: mean ± standard deviation over draws (mean precision)")
+    print_header("Set", *args.settings)
     rows = []
     for name in args.sets:
         gold = read_split(args.corpora, name, args.split)[: args.limit]
@@ -113,24 +114,19 @@ def main() -> None:
                 for setting in args.settings
             ]
         )
-        print_row(name, [summarise([runs]) for runs in rows[-1]])
+        print_row(name, *[summarise([runs]) for runs in rows[-1]])
     columns = list(zip(*rows, strict=True))
     pooled = [[run for runs in column for run in runs] for column in columns]
-    print_row("**Mean**", [summarise(column) for column in columns])
-    print_row("Calibration error", [f"{calibration_error(runs):.3f}" for runs in pooled])
-    print_row("Off topic", [f"{mean(run.off_topic for run in runs):.0f}%" for runs in pooled])
+    print_row("**Mean**", *[summarise(column) for column in columns])
+    print_row("Calibration error", *[f"{calibration_error(runs):.3f}" for runs in pooled])
+    print_row("Off topic", *[f"{mean(run.off_topic for run in runs):.0f}%" for runs in pooled])
 
 
 def summarise(sets: Sequence[Sequence[Run]]) -> str:
     """Average each draw over the sets, as far as they all have draws."""
     draws = [mean(run.scores.f1 for run in draw) for draw in zip(*sets, strict=False)]
     precision = mean(mean(run.scores.precision for run in runs) for runs in sets)
-    spread = f" ± {pstdev(draws):.1f}" if len(draws) > 1 else ""
-    return f"{mean(draws):.1f}{spread} ({precision:.0f})"
-
-
-def print_row(name: str, cells: Sequence[str]) -> None:
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    return f"{with_spread(draws)} ({precision:.0f})"
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import spacy
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from spacy_container.examples.marked import MarkedText
+from spacy_container.examples.marked import LabelledSpan, MarkedText
 
 LISTENER = {
     "@architectures": "spacy-transformers.TransformerListener.v1",
@@ -26,11 +27,17 @@ class Scores(NamedTuple):
 class Trials:
     """The tagger listens to a `transformer`, so that a set is encoded only once."""
 
-    def __init__(self, lang: str = "en", encoder: str | None = None) -> None:
-        self.nlp = spacy.blank(lang)
-        model = {"@architectures": "spacy_container.Encoder.v1", "name": encoder, "lang": lang}
-        self.transformer = self.nlp.add_pipe("transformer", config={"model": model})
-        self.ner = self.nlp.add_pipe("container_ner", config={"model": {"tok2vec": LISTENER}})
+    def __init__(self, nlp: Language) -> None:
+        self.nlp = nlp
+        self.transformer, self.ner = nlp.get_pipe("transformer"), nlp.get_pipe("container_ner")
+
+    @classmethod
+    def on_encoder(cls, lang: str, **settings: object) -> "Trials":
+        nlp = spacy.blank(lang)
+        model = {"@architectures": "spacy_container.Encoder.v1", "lang": lang, **settings}
+        nlp.add_pipe("transformer", config={"model": model})
+        nlp.add_pipe("container_ner", config={"model": {"tok2vec": LISTENER}})
+        return cls(nlp)
 
     def encode(self, texts: Sequence[MarkedText]) -> list[Doc]:
         return list(self.transformer.pipe(blank_docs(self.nlp.vocab, texts), batch_size=64))
@@ -53,8 +60,16 @@ def blank_docs(vocab: Vocab, texts: Sequence[MarkedText]) -> list[Doc]:
     return [Doc(vocab, list(text.words), list(text.spaces)) for text in texts]
 
 
+def find_spans(docs: Sequence[Doc]) -> list[list[LabelledSpan]]:
+    return [[(ent.start, ent.end, ent.label_) for ent in doc.ents] for doc in docs]
+
+
 def score(docs: Sequence[Doc], gold: Sequence[MarkedText]) -> Scores:
-    found = {(i, x.start, x.end, x.label_) for i, doc in enumerate(docs) for x in doc.ents}
+    return score_spans(find_spans(docs), gold)
+
+
+def score_spans(tagged: Sequence[list[LabelledSpan]], gold: Sequence[MarkedText]) -> Scores:
+    found = {(i, *span) for i, spans in enumerate(tagged) for span in spans}
     wanted = {(i, *span) for i, text in enumerate(gold) for span in text.token_spans}
     right = 100 * len(found & wanted)
     return Scores(

@@ -10,6 +10,8 @@ import spacy
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 
+from benchmarks.paper.__main__ import main as run_paper
+from benchmarks.paper.tasks import load_tasks
 from spacy_container.dbpedia.building import build_index
 from spacy_container.fewshot.model import portable_heads
 
@@ -110,3 +112,27 @@ def test_the_gpu_config_trains(project, tiny):
         overrides={**overrides, "training.max_steps": 2},
     )
     assert "VESSEL" in spacy.load(project / "out/model-last").get_pipe("container_ner").labels
+
+
+def test_the_papers_experiments(tiny, tmp_path, monkeypatch, capsys):
+    words = ["warfarin", "in", "Lyon", "today"]
+    tags = ["other-medical", "O", "location-GPE", "O"]
+    part = {"word": [[word.lower() for word in words]], "label": [["O", *tags[1:]]]}
+    folder = tmp_path / "few-nerd/episode-data/intra"
+    folder.mkdir(parents=True)
+    for name in ("5_1", "5_5", "10_1", "10_5"):
+        (folder / f"test_{name}.jsonl").write_text(json.dumps({"support": part, "query": part}))
+    rows = [f"{word} {tag}" for word, tag in zip(words, tags, strict=True)]
+    (tmp_path / "all.txt").write_text("\n".join([*rows, "", *rows[:3]]))
+
+    [task] = load_tasks("intra", tmp_path, tmp_path / "all.txt", 1)
+    assert [(x.text, x.spans) for x in task.source] == [("warfarin in lyon", [(0, 8, tags[0])])]
+    monkeypatch.chdir(ROOT)
+    for step in ("train", "score"):
+        options = [tmp_path, tmp_path / "all.txt", "--encoder", tiny, "--output", tmp_path / "out"]
+        monkeypatch.setattr("sys.argv", ["", step, "intra", *map(str, options)])
+        run_paper()
+    table = capsys.readouterr().out
+    assert "| CONTaiNER | 100.0 | 100.0 | 100.0 | 100.0 |" in table
+    for system in ("Proto", "StructShot", "Points, cosine", "CONTaiNER, first 50, tuned"):
+        assert f"| {system} |  | 100.0 |  |  |" in table
