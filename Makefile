@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+GLINER ?= .venv-gliner
 CORPORA ?= corpus/benchmark
 
-.PHONY: demo test test-full benchmark
+.PHONY: demo test test-full benchmark speed
 
 demo: $(READY)
 	$(BIN)/python assets/demo.py
@@ -19,6 +20,14 @@ test-full: test
 
 benchmark: $(READY)
 	$(BIN)/python -m benchmarks.fewshot $(CORPORA)
+
+speed: $(READY) $(GLINER)/.ready
+	$(BIN)/python -m benchmarks.speed $(CORPORA) --gliner $(GLINER)/bin/python
+
+$(GLINER)/.ready:
+	$(PYTHON) -m venv $(GLINER)
+	$(GLINER)/bin/python -m pip install --quiet $$(grep '^torch==' constraints.txt) gliner==GLV
+	touch $@
 
 $(READY): constraints.txt setup.cfg
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -25,6 +25,11 @@ vars:
     mirror: "https://downloads.dbpedia.org/repo/dbpedia"
     release: "2022.12.01"
     ontology: "https://raw.githubusercontent.com/dbpedia/ontology-tracker/5e1e07130865267df26e653542751176ddcaec4d/databus/dbpedia/ontology/dbo-snapshots/dbo-snapshots.ttl"
+  distill:
+    teacher: "training/tagger"
+    # Unlabelled text like that which the student will tag: thousands of sentences, or more.
+    texts: "assets/garden/unseen.txt"
+    epochs: 10
   # The recipe of the shipped adapters.
   adapter:
     name: "en"
@@ -63,6 +68,7 @@ assets:
 
 workflows:
   all: [convert, train, index, learn, evaluate, package]
+  distill: [tag-texts, train-student, compare-student]
   dbpedia: [fetch-dbpedia, index-dbpedia]
   adapter: [convert-adapter, train-adapter, export-adapter]
   intra: [train-intra, score-intra]
@@ -117,6 +123,28 @@ commands:
       - "python -m spacy package training/tagger packages --name ${vars.name} --version ${vars.version} --build wheel --force"
     deps: [training/tagger]
     outputs_no_cache: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]
+
+  - name: tag-texts
+    help: "Tag unlabelled text with the teacher, and add the marked examples"
+    script:
+      - 'python -m spacy container tag "${vars.distill.texts}" --model "${vars.distill.teacher}" --output corpus/distill/tagged.spacy'
+      - 'python -m spacy container convert "${vars.support}" --output corpus/distill/marked.spacy --lang ${vars.lang}'
+
+  - name: train-student
+    help: "Train spaCy's small CNN on the teacher's output"
+    script:
+      - "python -m spacy init config training/student.cfg --lang ${vars.lang} --pipeline ner --optimize efficiency --force"
+      - >-
+        python -m spacy train training/student.cfg --output training/student --gpu-id ${vars.gpu_id}
+        --paths.train corpus/distill --paths.dev corpus/distill/marked.spacy
+        --training.max_epochs ${vars.distill.epochs} --training.patience 0 --training.max_steps 0
+
+  - name: compare-student
+    help: "Print the teacher's and the student's F1 and speed on the test set"
+    script:
+      - 'python -m spacy container convert "${vars.test}" --output corpus/test.spacy --lang ${vars.lang}'
+      - 'python -m spacy evaluate "${vars.distill.teacher}" corpus/test.spacy --output metrics/teacher.json --gpu-id ${vars.gpu_id}'
+      - "python -m spacy evaluate training/student/model-last corpus/test.spacy --output metrics/student.json --gpu-id ${vars.gpu_id}"
 
   - name: fetch-dbpedia
     help: "Download DBpedia's English dumps and its ontology"

@@ -15,7 +15,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from .corpora import draw_supports, read_split
-from .speed import REPEATS, peak_megabytes, report, seconds
+from .tables import print_header, print_row
+from .timing import REPEATS, peak_megabytes, seconds
 
 RESOURCE = b"<http://dbpedia.org/resource/"
 
@@ -25,7 +26,7 @@ def time_build(dumps: Sequence[Path], output: Path, triples: int) -> None:
     taken = seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
     peak, size = peak_megabytes(resource.RUSAGE_CHILDREN), output.stat().st_size / 1e6
     result = f"{triples / taken:,.0f} triples/s, peak {peak:,.0f} MB, a file of {size:,.0f} MB"
-    report(f"Build from {triples:,} triples", result)
+    print_row(f"Build from {triples:,} triples", result)
 
 
 def multiply(dumps: Sequence[Path], output: Path, times: int) -> None:
@@ -49,7 +50,7 @@ def time_corrector(
         copies = [doc.copy() for doc in docs]
         times.append(seconds(lambda: list(run(corrector, copies)), 1))  # noqa: B023
         nlp.remove_pipe("dbpedia_corrector")
-    report(work, f"{sum(map(len, docs)) / median(times):,.0f} words/s")
+    print_row(work, f"{sum(map(len, docs)) / median(times):,.0f} words/s")
 
 
 def main() -> None:
@@ -58,7 +59,7 @@ def main() -> None:
     parser.add_argument("dumps", type=Path, nargs="+", help="gzipped N-Triples")
     parser.add_argument("--times", type=int, default=10, help="the size of the larger build")
     args = parser.parse_args()
-    print("| Work | Result |\n|---|---|")
+    print_header("Work", "Result")
     with tempfile.TemporaryDirectory() as folder:
         index, larger = Path(folder, "index"), Path(folder, "larger.nt.gz")
         triples = sum(1 for path in args.dumps for _ in gzip.open(path))  # noqa: SIM115
@@ -75,7 +76,7 @@ def main() -> None:
         ]
         config = {"index": str(index)}
         taken = seconds(lambda: nlp.create_pipe("dbpedia_corrector", config=config)(docs[0].copy()))
-        report("Open the index and correct one document", f"{taken:.3f} s")
+        print_row("Open the index and correct one document", f"{taken:.3f} s")
         time_corrector("WikiGold's documents", nlp, index, docs, lambda x, y: x.pipe(y))
         text = Doc.from_docs(docs * 10)
         time_corrector(f"One text of {len(text):,} words", nlp, index, [text], map)

@@ -52,3 +52,11 @@ def owned(tiny):
 @pytest.fixture(params=WIRINGS)
 def wired(tiny, request):
     return make_pipeline(tiny, request.param)
+
+
+@pytest.fixture(scope="session")
+def saved(tiny, tmp_path_factory):
+    """The folder of a tagger that has learned `EXAMPLES`."""
+    folder = tmp_path_factory.mktemp("saved")
+    make_pipeline(tiny)[0].to_disk(folder)
+    return folder

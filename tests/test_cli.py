@@ -3,15 +3,8 @@ from pathlib import Path
 import pytest
 import spacy
 from spacy.tokens import DocBin
-from typer.testing import CliRunner
 
-from spacy_container.cli import cli
-
-from .util import EXAMPLES, FOUND, TEXT, pairs
-
-
-def invoke(*args):
-    return CliRunner().invoke(cli, [str(arg) for arg in args], catch_exceptions=False)
+from .util import EXAMPLES, FOUND, TEXT, invoke, pairs
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from spacy_container.fewshot.model import portable_heads
 
 from .dbpedia.servers import Scripted, serving
 from .dbpedia.util import GRAPH, links, make_corrector, tagged
-from .util import ROOT, assert_same_entities, make_pipeline, run
+from .util import EXAMPLES, ROOT, TEXT, assert_same_entities, make_pipeline, run
 
 TEXTS = (ROOT / "assets/garden/unseen.txt").read_text().splitlines()
 
@@ -56,6 +56,17 @@ def test_all(project, tiny):
     assert_same_entities(nlp.pipe(texts), packaged.pipe(texts))
     doc = packaged.get_pipe("dbpedia_corrector")(tagged(packaged, "[Tulips](PLANT) grow."))
     assert links(doc) == ["Tulip"]
+
+
+def test_distill(project, saved):
+    (project / "texts.txt").write_text(f"{TEXT}\n" * 60)
+    (project / "a.txt").write_text(EXAMPLES[0])
+    (project / "b.txt").write_text(EXAMPLES[1])
+    variables = {"distill.teacher": saved, "distill.texts": "texts.txt"}
+    run_workflow(project, "distill", {**variables, "support": "a.txt", "test": "b.txt"})
+    for role in ("teacher", "student"):
+        assert json.loads((project / f"metrics/{role}.json").read_text())["ents_f"] == 1
+    assert spacy.load(project / "training/student/model-last").pipe_names == ["tok2vec", "ner"]
 
 
 def test_the_dbpedia_workflow_fetches_and_indexes(project):

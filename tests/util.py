@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 import spacy
+from typer.testing import CliRunner
+
+from spacy_container.cli import cli
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = [
@@ -52,6 +55,11 @@ def assert_same_entities(docs, others, tolerance=2e-3):
 
 def code_blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def invoke(*args, stdin=None):
+    """Run a `spacy container` command in this process."""
+    return CliRunner().invoke(cli, [str(arg) for arg in args], stdin, catch_exceptions=False)
 
 
 def run(*args, python=sys.executable, cwd=None, timeout=1200, **env):

@@ -9,6 +9,8 @@ from .marked import LabelledSpan, MarkedText
 
 _PREFIXED = re.compile(r"([BILUES])-(.+)", re.IGNORECASE)
 _OUTSIDE = frozenset("Oo")
+_WORD_HEADERS = frozenset({"word", "words", "token", "tokens", "form", "text"})
+_TAG_HEADERS = frozenset({"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags"})
 
 Row = tuple[int, list[str]]  # A line's number and its fields.
 
@@ -37,6 +39,7 @@ def looks_like_columns(rows: Sequence[Row]) -> bool:
 
 def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueError]]:
     """Yield each sentence, or what is wrong with it, with its line number."""
+    rows = _without_header(rows)
     filled = [fields for _, fields in rows if fields]
     if not filled:
         return
@@ -60,6 +63,17 @@ def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueE
             yield sentence[0][0], ValueError("a token or a tag in this sentence is empty")
             continue
         yield sentence[0][0], MarkedText(words, (True,) * (len(words) - 1) + (False,), spans)
+
+
+def _without_header(rows: Sequence[Row]) -> Sequence[Row]:
+    """Drop a row that names the columns, and any title above it."""
+    for i, (_, fields) in enumerate(rows):
+        if len(fields) > 1 and (_is_tag(fields[0]) or _is_tag(fields[-1])):
+            break
+        names = {field.lower() for field in fields}
+        if names & _WORD_HEADERS and names & _TAG_HEADERS and not any(map(_is_tag, fields)):
+            return rows[i + 1 :]
+    return rows
 
 
 def _is_tag(field: str) -> bool:

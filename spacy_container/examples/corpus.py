@@ -8,19 +8,18 @@ import spacy
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
-from .marked import MarkedText, join_texts
+from .marked import AlignmentMode, MarkedText, join_texts
 from .reader import read_examples
 
 
-def read_slice(sources: Sequence[Path], lang: str, skip: int, limit: int) -> list[MarkedText]:
+def read_slice(
+    sources: Sequence[Path], lang: str, skip: int, limit: int, alignment_mode: AlignmentMode
+) -> list[MarkedText]:
     """Read files of examples, and the files in folders.
 
     skip, limit: Take a slice of a fixed shuffle, so that slices of one file do not overlap.
     """
-    files = [
-        x for path in sources for x in (sorted(path.glob("[!.]*")) if path.is_dir() else [path])
-    ]
-    examples = read_examples(spacy.blank(lang), files)
+    examples = read_examples(spacy.blank(lang), sources, alignment_mode=alignment_mode)
     if skip or limit:
         random.Random(0).shuffle(examples)
         examples = examples[skip : skip + limit if limit else None]

@@ -1,9 +1,10 @@
-"""Files of examples: markup text, CoNLL columns, JSON, JSONL and `.spacy`, plain or gzipped."""
+"""Files of examples: markup text, CoNLL columns, JSON, JSONL, term lists and `.spacy`."""
 
 import gzip
 import json
 import zlib
 from collections.abc import Iterator
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -11,51 +12,101 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 from .columns import looks_like_columns, read_columns, split_rows
+from .limits import MAX_FILE_BYTES, MAX_FILE_LINES, LimitError, check_limit
+from .terms import find_header, read_terms
 
-COLUMN_SUFFIXES = {".bio", ".conll", ".iob", ".iob2", ".tsv"}
-SUFFIXES = {".txt", ".md", ".json", ".jsonl", ".spacy", *COLUMN_SUFFIXES}
+COLUMN_SUFFIXES = {".bio", ".biluo", ".conll", ".iob", ".iob2", ".tsv"}
+JSONL_SUFFIXES = {".jsonl", ".ndjson"}
+SUFFIXES = {".txt", ".md", ".csv", ".json", ".spacy", *JSONL_SUFFIXES, *COLUMN_SUFFIXES}
+READ_ERRORS = (OSError, EOFError, ValueError, RecursionError, zlib.error)
 
 
-def read_file(path: Path) -> Iterator[tuple[str, Any]]:
-    """Yield where each example stands, and the example or the `ValueError` that it caused."""
-    name = path.name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
+def list_files(path: Path) -> list[Path]:
+    """The file itself, or all files under a folder but the hidden ones, in order of their paths."""
+    if not path.is_dir():
+        return [path]
+    return [file for child in sorted(path.glob("[!.]*")) for file in list_files(child)]
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def open_file(path: Path) -> BufferedIOBase:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def decode(data: bytes) -> str:
     try:
-        data = path.read_bytes()
-        data = gzip.decompress(data) if name.endswith(".gz") else data
-        if suffix == ".spacy":
-            docs = DocBin().from_bytes(data).get_docs(Vocab())
-            yield from ((f"{path}, doc {i}", doc) for i, doc in enumerate(docs, 1))
-        elif suffix == ".json":
-            parsed = json.loads(data.decode("utf-8-sig"))
-            records = parsed if isinstance(parsed, list) else [parsed]
-            yield from ((f"{path}, record {i}", record) for i, record in enumerate(records, 1))
-        else:
-            # Not str.splitlines, which also splits at characters that may stand inside a text.
-            lines = [line.decode("utf-8-sig") for line in data.splitlines()]
-            yield from ((f"{path}, line {i}", item) for i, item in _read_lines(lines, suffix))
-    except UnicodeDecodeError:
-        yield str(path), ValueError("the file is not UTF-8 text; save it as UTF-8")
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        yield str(path), ValueError(f"cannot read the file: {error}")
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        where = f"line {line}" if b"\n" in data else "it"
+        raise ValueError(f"{where} is not UTF-8 text; save the file as UTF-8") from None
+    if "\0" in text:
+        raise ValueError("it holds NUL characters; save the file as UTF-8 text")
+    return text
 
 
-def _read_lines(lines: list[str], suffix: str) -> Iterator[tuple[int, Any]]:
-    if any("\0" in line for line in lines):
-        raise ValueError("it holds NUL characters; save it as UTF-8 text")
-    filled = [(i, line.strip()) for i, line in enumerate(lines, 1) if line.strip()]
-    if suffix == ".jsonl" or (filled and filled[0][1].startswith('{"')):
-        return ((i, _parse_json(line)) for i, line in filled)
-    rows = split_rows(lines)
-    if suffix in COLUMN_SUFFIXES or looks_like_columns(rows):
-        return read_columns(rows)
-    if suffix not in SUFFIXES and suffix:
-        raise ValueError(f"its suffix should be one of {', '.join(sorted(SUFFIXES))}")
-    return iter(filled)
-
-
-def _parse_json(line: str) -> Any:
+def parse_json(line: str) -> Any:
+    """The value on a line, or the `ValueError` that it caused."""
     try:
         return json.loads(line)
     except json.JSONDecodeError as error:
         return ValueError(f"invalid JSON: {error.msg} at column {error.colno}")
+    except (ValueError, RecursionError) as error:
+        return ValueError(f"invalid JSON: {error}")
+
+
+def is_json_record(line: str) -> bool:
+    return line.startswith("{") and line[1:].lstrip().startswith('"')
+
+
+def read_file(path: Path, *, limited: bool) -> Iterator[tuple[str, Any]]:
+    """Yield where each example stands, and the example or the `ValueError` that it caused."""
+    try:
+        with open_file(path) as file:
+            data = file.read(MAX_FILE_BYTES + 1 if limited else -1)
+        if limited:
+            check_limit(len(data), MAX_FILE_BYTES, f"bytes in {path}")
+            check_limit(data.count(b"\n"), MAX_FILE_LINES, f"lines in {path}")
+        yield from ((f"{path}, {where}", x) for where, x in _read_data(data, suffix_of(path)))
+    except LimitError:
+        raise
+    except READ_ERRORS as error:
+        yield str(path), ValueError(f"cannot read the file: {error}")
+
+
+def _read_data(data: bytes, suffix: str) -> Iterator[tuple[str, Any]]:
+    if suffix == ".spacy":
+        docs = DocBin().from_bytes(data).get_docs(Vocab())
+        return ((f"doc {i}", doc) for i, doc in enumerate(docs, 1))
+    text = decode(data)
+    # Not str.splitlines, which also splits at characters that may stand inside a text. Joined files
+    # have a BOM at the start of each.
+    lines = [x.lstrip("\ufeff") for x in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+    first = next((line.strip() for line in lines if line.strip()), "")
+    # Some tools give a file of one record a line the suffix .json.
+    if suffix == ".json" and not isinstance(parse_json(first), dict):
+        parsed = json.loads(text)
+        records = parsed if isinstance(parsed, list) else [parsed]
+        return ((f"record {i}", record) for i, record in enumerate(records, 1))
+    return ((f"line {i}", item) for i, item in _read_lines(lines, suffix))
+
+
+def _read_lines(lines: list[str], suffix: str) -> Iterator[tuple[int, Any]]:
+    filled = [(i, line.strip()) for i, line in enumerate(lines, 1) if line.strip()]
+    if not filled or suffix in {".json", *JSONL_SUFFIXES} or is_json_record(filled[0][1]):
+        return ((i, parse_json(line)) for i, line in filled)
+    if suffix == ".csv":
+        return read_terms(lines)
+    rows = split_rows(lines)
+    if looks_like_columns(rows):
+        return read_columns(rows)
+    if suffix == ".tsv" and find_header(lines):
+        return read_terms(lines)
+    if suffix in COLUMN_SUFFIXES:
+        return read_columns(rows)
+    if suffix not in SUFFIXES and suffix:
+        raise ValueError(f"its suffix should be one of {', '.join(sorted(SUFFIXES))}")
+    return iter(filled)

@@ -85,6 +85,10 @@ class MarkedText:
         return cls(words, spaces, tuple(token_spans), tuple(unknown))
 
 
+class MarkedTerm(MarkedText):
+    """An entry of a term list: one span with no sentence around it."""
+
+
 def join_texts(texts: Iterable[MarkedText]) -> MarkedText:
     """One text, with a blank line after each of the given ones."""
     words: list[str] = []
@@ -128,6 +132,6 @@ class _Aligner:
         if whole.strip() != marked.strip() and self.mode == "strict":
             raise ValueError(
                 f"the span {marked!r} ({label}) starts or ends inside a token of {whole!r}; "
-                'mark whole tokens, or pass alignment_mode="expand"'
+                'mark whole tokens, or widen it with alignment_mode="expand" or --expand'
             )
         return first, last + 1, str(label)

@@ -1,6 +1,7 @@
 """The markup for examples: `She took [ibuprofen](DRUG).`"""
 
 import re
+from collections.abc import Iterable
 
 from .marked import LabelledSpan
 
@@ -49,3 +50,19 @@ def parse_markup(markup: str) -> tuple[str, list[LabelledSpan]]:
     for part in parts:
         offsets.append(offsets[-1] + len(part))
     return "".join(parts), [(offsets[start], offsets[end], label) for start, end, label in marks]
+
+
+def to_markup(text: str, spans: Iterable[LabelledSpan]) -> str:
+    """The inverse of `parse_markup`, for sorted spans. A ValueError says if there is none."""
+    spans, parts, position = list(spans), [], 0
+    for start, end, label in spans:
+        parts += [_escape(text[position:start]), f"[{_escape(text[start:end])}]({label})"]
+        position = end
+    markup = "".join([*parts, _escape(text[position:])])
+    if parse_markup(markup) != (text, spans):
+        raise ValueError(f"markup cannot express the spans {spans} of {text!r}")
+    return markup
+
+
+def _escape(text: str) -> str:
+    return text.replace("[", "\\[")

@@ -3,7 +3,7 @@
 import os
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -12,12 +12,13 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from .files import read_file
-from .marked import AlignmentMode, MarkedText
+from .files import list_files, read_file
+from .limits import MAX_EXAMPLES, MAX_TERMS, MAX_WORDS, check_limit
+from .marked import AlignmentMode, MarkedTerm, MarkedText
 from .markup import parse_markup
+from .records import SPAN_KEYS, is_unanswered, read_record, read_spans
+from .terms import Term
 
-# The keys under which Prodigy, spaCy and Doccano keep a record's spans.
-SPAN_KEYS = ("spans", "entities", "ents", "label", "labels")
 FORMS = (
     "a markup string, a Doc, an Example, (text, [(start, end, label)]), "
     '(text, {"entities": [...]}) or {"text": ..., "spans": [...]}'
@@ -32,33 +33,41 @@ def read_examples(
     examples: Any,
     labels: Iterable[str] | None = None,
     alignment_mode: AlignmentMode = "strict",
+    *,
+    limited: bool = False,
 ) -> list[MarkedText]:
     """Read examples and files of them, or raise one `ValueError` that lists every bad one.
 
     labels: The only labels that these examples were marked for.
     alignment_mode: "expand" widens a span that starts or ends inside a token.
+    limited: Refuse more than one tagger can hold, without reading the rest.
     """
     if alignment_mode not in get_args(AlignmentMode):
         raise ValueError(f'alignment_mode must be "strict" or "expand", not {alignment_mode!r}.')
     scope = _check_scope(labels)
     # Drawn before the zone opens, because a generator may make docs that its caller keeps.
-    items = list(_locate(examples))
-    marked, problems = [], []
-    # The zone keeps the examples' words out of the vocab, which is saved with the pipeline.
-    # Zones do not nest: leaving an inner one would free the caller's docs.
-    vocab: Any = nlp.vocab
-    with nullcontext() if vocab.in_memory_zone else vocab.memory_zone():
+    items = _draw(_locate(examples, limited), limited)
+    marked, problems, words = [], [], 0
+    with private_strings(nlp.vocab):
         for where, item in items:
             try:
-                if not _is_refused(item):
-                    marked.append(_restrict(_read_one(nlp, item, alignment_mode), scope))
+                marked.append(_restrict(_read_one(nlp, item, alignment_mode), scope))
+                words += 0 if isinstance(marked[-1], MarkedTerm) else len(marked[-1].words)
             except ValueError as error:
                 shown = "" if error is item else f" ({_show(item)})"
                 problems.append(f"- {where}{shown}: {error}")
+            if limited:
+                check_limit(words, MAX_WORDS, "words of examples")
     if problems:
         count = "1 bad example" if len(problems) == 1 else f"{len(problems)} bad examples"
         raise ValueError("\n".join([f"Found {count}, so nothing was changed:", *problems]))
     return marked
+
+
+def private_strings(vocab: Any) -> AbstractContextManager:
+    """Keep the words tokenised in this block out of the vocab, which is saved with a pipeline."""
+    # Zones do not nest: leaving an inner one would free the caller's docs.
+    return nullcontext() if vocab.in_memory_zone else vocab.memory_zone()
 
 
 def as_items(examples: Any) -> Iterable[Any]:
@@ -76,18 +85,31 @@ def _check_scope(labels: Iterable[str] | None) -> tuple[str, ...] | None:
     return tuple(sorted(set(scope)))
 
 
-def _locate(examples: Any) -> Iterator[tuple[str, Any]]:
+def _locate(examples: Any, limited: bool) -> Iterator[tuple[str, Any]]:
     if isinstance(examples, str) and "](" not in examples:
         raise ValueError(
             f"Got the plain string {_show(examples)}. Give a file as pathlib.Path(...), "
             "and a text with no entity in a list."
         )
     for i, item in enumerate(as_items(examples)):
-        if isinstance(item, os.PathLike):
-            empty = [(str(item), ValueError("the file holds no examples"))]
-            yield from list(read_file(Path(item))) or empty
-        else:
+        if not isinstance(item, os.PathLike):
             yield f"examples[{i}]", item
+            continue
+        found = (x for path in list_files(Path(item)) for x in read_file(path, limited=limited))
+        yield next(found, (str(item), ValueError("it holds no examples")))
+        yield from found
+
+
+def _draw(located: Iterable[tuple[str, Any]], limited: bool) -> list[tuple[str, Any]]:
+    items, terms = [], 0
+    for where, item in located:
+        if not is_unanswered(item):
+            items.append((where, item))
+            terms += isinstance(item, Term | MarkedTerm)
+        if limited:
+            check_limit(len(items) - terms, MAX_EXAMPLES, "examples")
+            check_limit(terms, MAX_TERMS, "terms")
+    return items
 
 
 def _is_pair(item: Any) -> bool:
@@ -100,10 +122,6 @@ def _is_pair(item: Any) -> bool:
     return isinstance(item[1], tuple | list) and not any(isinstance(x, str) for x in item[1])
 
 
-def _is_refused(record: Any) -> bool:
-    return isinstance(record, Mapping) and record.get("answer") in ("reject", "ignore")
-
-
 def _read_one(nlp: Language, item: Any, alignment_mode: AlignmentMode) -> MarkedText:
     if isinstance(item, ValueError):
         raise item
@@ -111,39 +129,21 @@ def _read_one(nlp: Language, item: Any, alignment_mode: AlignmentMode) -> Marked
         return item
     if isinstance(item, Doc | Example):
         return MarkedText.from_doc(item if isinstance(item, Doc) else item.reference)
-    spans: Any
+    if isinstance(item, Term):
+        if not any(map(str.isalnum, item.text)):
+            raise ValueError("a term needs a letter or a digit")
+        spans = [(0, len(item.text), item.label)]
+        return MarkedTerm.from_offsets(nlp.make_doc(item.text), spans, "strict")
+    parsed: tuple[str, Any] | None = None
     if isinstance(item, str):
-        text, spans = parse_markup(item)
-    elif isinstance(item, Mapping) and isinstance(item.get("text"), str):
-        text, spans = item["text"], _find_spans(item)
+        parsed = parse_markup(item)
+    elif isinstance(item, Mapping):
+        parsed = read_record(item)
     elif _is_pair(item):
-        text, spans = item[0], _find_spans(item[1]) if isinstance(item[1], Mapping) else item[1]
-    else:
+        parsed = item[0], read_spans(*item)
+    if parsed is None:
         raise ValueError(f"an example must be {FORMS}")
-    offsets = [_offsets(span) for span in spans if not _is_refused(span)]
-    return MarkedText.from_offsets(nlp.make_doc(text), offsets, alignment_mode)
-
-
-def _find_spans(record: Mapping[str, Any]) -> Any:
-    lists = {key: value for key, value in record.items() if isinstance(value, list | tuple)}
-    for key in SPAN_KEYS:
-        if lists.get(key):
-            return lists[key]
-    # Spans in another shape or place must not pass for a text with no entity.
-    misshapen = [key for key in SPAN_KEYS[:3] if record.get(key) and key not in lists]
-    misplaced = [key for key, value in lists.items() if value and key != "tokens"]
-    if misshapen or (misplaced and not any(key in lists for key in SPAN_KEYS)):
-        key = [*misshapen, *misplaced][0]
-        raise ValueError(f'expected a list under "spans" or "entities", but found {key!r}')
-    return []
-
-
-def _offsets(span: Any) -> tuple[Any, ...]:
-    if isinstance(span, Mapping) and {"start", "end", "label"} <= span.keys():
-        return span["start"], span["end"], span["label"]
-    if isinstance(span, tuple | list) and len(span) == 3:
-        return tuple(span)
-    raise ValueError(f"the span {_show(span)} needs a start, an end and a label")
+    return MarkedText.from_offsets(nlp.make_doc(parsed[0]), parsed[1], alignment_mode)
 
 
 def _restrict(example: MarkedText, scope: tuple[str, ...] | None) -> MarkedText:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from spacy.vocab import Vocab
 
 from ..encoder.link import EncoderLink
@@ -10,7 +11,7 @@ from ..examples.marked import MarkedText
 
 
 class StateCache:
-    """Holds vectors for as long as the encoder stays the same."""
+    """Holds vectors, in half precision, for as long as the encoder stays the same."""
 
     def __init__(self, link: EncoderLink) -> None:
         self.link = link
@@ -25,7 +26,8 @@ class StateCache:
         new = {_key(x): x for x in sorted(examples, key=_key) if _key(x) not in self._states}
         vocab = Vocab()
         states = self.link.encode(example.to_doc(vocab) for example in new.values())
-        self._states.update(zip(new, states, strict=True))
+        halves = (WordStates(x, torch.from_numpy(y).half().numpy()) for x, y in states)
+        self._states.update(zip(new, halves, strict=True))
         return [(example, self._states[_key(example)]) for example in examples]
 
     def retain(self, examples: Sequence[MarkedText]) -> None:

@@ -13,7 +13,8 @@ from spacy.training import Example, validate_get_examples
 from thinc.api import Config, Model, Optimizer
 
 from ..encoder.link import EncoderLink
-from ..examples.marked import AlignmentMode, MarkedText
+from ..examples.limits import MAX_EXAMPLES, MAX_LABELS, MAX_TERMS, MAX_WORDS, check_limit
+from ..examples.marked import AlignmentMode, MarkedTerm, MarkedText
 from ..examples.reader import read_examples
 from ..examples.sampling import count_labels, draw_shots
 from ..spans import (
@@ -24,6 +25,7 @@ from ..spans import (
     write_span_group,
 )
 from . import storage
+from .check import check_on_test, cross_validate
 from .explain import encode_spans, explain
 from .finder import Finder
 from .finetune import choose_distance, finetune
@@ -32,6 +34,7 @@ from .inference import Learner, Method
 from .model import HeadOutputs, has_heads, initialize_heads, reset_label_head
 from .objective import Distance, Objective
 from .source import corpus_transitions, gold_tags
+from .suggest import suggest
 from .transitions import expand_transitions
 
 DEFAULT_CONFIG = """
@@ -174,17 +177,14 @@ class ContainerNER(TrainablePipe):
         """Add to the support set, all or nothing.
 
         examples: Markup strings, `Doc`s, `Example`s, (text, spans) pairs, Prodigy-style dicts, or
-            `Path`s to files of them.
+            `Path`s to files and folders of them, or to term lists.
         labels: The only labels that these examples were marked for. Their other words are then no
             evidence against the remaining labels.
         alignment_mode: "expand" widens a span that starts or ends inside a token.
         """
-        self._learner.require_examples("to learn from more")
-        added = read_examples(self._link.nlp, examples, labels, alignment_mode)
-        if added:
-            self._load()
-            self._learner.cache.encode(added)
-            self._learner.set_examples([*self.examples, *added])
+        nlp = self._link.nlp
+        added = read_examples(nlp, examples, labels, alignment_mode, limited=True)
+        self._teach([*self.examples, *added], self._learner.hints)
 
     def add_label(self, label: str, description: str | None = None) -> int:
         """Add or describe a label, and return 1 if it is new, otherwise 0.
@@ -193,12 +193,13 @@ class ContainerNER(TrainablePipe):
             label with no description, terms or examples is never given.
         """
         is_new = label not in self.labels
-        self._set_hints(self._learner.hints.with_description(self._link.nlp, label, description))
+        hints = self._learner.hints.with_description(self._link.nlp, label, description)
+        self._teach(self.examples, hints)
         return int(is_new)
 
     def add_terms(self, terms: Mapping[str, Iterable[str]]) -> None:
         """Teach labels by lists of names, as in {"DRUG": ["aspirin"]}, all or nothing."""
-        self._set_hints(self._learner.hints.with_terms(self._link.nlp, terms))
+        self._teach(self.examples, self._learner.hints.with_terms(self._link.nlp, terms))
 
     def remove_examples(self, examples: Any) -> None:
         """Remove examples, all or nothing.
@@ -229,6 +230,25 @@ class ContainerNER(TrainablePipe):
         and the `n` likeliest other labels as "runners_up".
         """
         return explain(self._learner, self._finder(self._learner), ent, n)
+
+    def check(self, test: Any = None, *, progress: bool = False) -> dict[str, Any]:
+        """Estimate quality by cross-validation on the examples, or measure it on a test set.
+
+        test: Anything that `add_examples` takes.
+        Returns "exact" and "loose" scores, the same for each of the "labels", the "confusions"
+        between labels, all "errors", and the "suspects": examples that look wrong or incomplete.
+        """
+        if test is None:
+            return cross_validate(self._learner, self._finder, progress)
+        gold = read_examples(self._link.nlp, test)
+        return check_on_test(self._learner, self._finder(self._learner), gold, progress)
+
+    def suggest(self, texts: Iterable[str | Doc], n: int = 20) -> list[dict[str, Any]]:
+        """The `n` sentences of the texts that are most worth marking, the best first.
+
+        Returns each one's "text" and the tagger's "spans", to correct and give to `add_examples`.
+        """
+        return suggest(self._learner, self._finder(self._learner), texts, n)
 
     def weigh_labels(self, spans: Sequence[Span]) -> list[dict[str, float]]:
         """Each label's probability for spans of any docs, supposing that they are entities."""
@@ -294,7 +314,7 @@ class ContainerNER(TrainablePipe):
         """
         validate_get_examples(get_examples, "ContainerNER.initialize")
         self._link.nlp = nlp or self._link.nlp
-        given = None if support is None else read_examples(self._link.nlp, Path(support))
+        given = support and read_examples(self._link.nlp, Path(support), limited=True)
         references = (example.reference for example in get_examples())
         corpus = [MarkedText.from_doc(doc) for doc in references if doc.has_annotation("ENT_IOB")]
         self._load()
@@ -302,8 +322,9 @@ class ContainerNER(TrainablePipe):
             self.cfg["source_labels"] = labels if self.objective.label else []
             self.cfg["transitions"] = corpus_transitions(corpus).tolist()
             reset_label_head(self.model, len(self.cfg["source_labels"]))
-        if given is not None:
-            self._learner.set_examples(given)
+        if isinstance(given, list):
+            self._learner.set_examples(())
+            self._teach(given, self._learner.hints)
         elif not self._learner.labels and labels:
             self._learner.set_examples([*self.examples, *draw_shots(corpus, TRAINING_SHOTS, 0)])
 
@@ -373,11 +394,21 @@ class ContainerNER(TrainablePipe):
             self._load()
         return self
 
-    def _set_hints(self, hints: Hints) -> None:
+    def _teach(self, taught: Sequence[MarkedText], hints: Hints) -> None:
+        """Replace what the tagger knows, unless that passes a limit."""
         self._learner.require_examples("to learn more")
-        if hints.labels:
+        examples = [x for x in taught if not isinstance(x, MarkedTerm)]
+        hints = hints.with_marked_terms(x for x in taught if isinstance(x, MarkedTerm))
+        labels = {*count_labels(examples), *hints.descriptions, *hints.terms}
+        check_limit(len(examples), MAX_EXAMPLES, "examples")
+        check_limit(sum(len(x.words) for x in examples), MAX_WORDS, "words of examples")
+        check_limit(sum(map(len, hints.terms.values())), MAX_TERMS, "terms")
+        check_limit(len(labels), MAX_LABELS, "labels")
+        if examples or hints.labels:
             self._load()
-        self._learner.set_examples(self.examples, hints)
+        if added := set(examples).difference(self.examples):
+            self._learner.cache.encode(list(added))
+        self._learner.set_examples(examples, hints)
 
     def _load(self) -> None:
         """Load the encoder and its heads on first use, so that `initialize` is optional."""

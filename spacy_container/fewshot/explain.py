@@ -35,22 +35,33 @@ def explain(learner: Learner, finder: Finder, ent: Span, n: int) -> dict[str, An
     ranked = finder.weigh_labels(vectors)
     runners_up = [{"label": x, "score": share} for x, share in ranked.items() if x != ent.label_]
 
-    direction = _direction(vectors)
-    nearest: list[dict[str, Any]] = []
-    for example, states in learner.cache.encode(learner.support.ordered):
-        text = example.text
-        for (first, stop, label), (start, end, _) in zip(
-            example.token_spans, example.spans, strict=True
-        ):
-            if len(rows := states.between(first, stop)):
-                mention = {"mention": text[start:end], "label": label, "start": start, "end": end}
-                similarity = float(direction @ _direction(rows))
-                nearest.append({"text": text, **mention, "similarity": similarity})
-    nearest.sort(key=lambda found: -found["similarity"])
     about = {"text": ent.text, "label": ent.label_, "score": ent._.ner_score}
-    return {**about, "nearest": nearest[:n], "runners_up": runners_up[:n]}
+    return {**about, "nearest": Mentions(learner).nearest(vectors, n), "runners_up": runners_up[:n]}
+
+
+class Mentions:
+    """The examples' marked spans, to be searched by likeness."""
+
+    def __init__(self, learner: Learner) -> None:
+        self.spans, directions = [], []
+        for example, states in learner.cache.encode(learner.support.ordered):
+            for (first, stop, _), span in zip(example.token_spans, example.spans, strict=True):
+                if len(rows := states.between(first, stop)):
+                    self.spans.append((example, *span))
+                    directions.append(_direction(rows))
+        self.directions = numpy.array(directions)
+
+    def nearest(self, vectors: Floats, n: int) -> list[dict[str, Any]]:
+        """The `n` marked spans most like a span with these word vectors."""
+        similarities = self.directions @ _direction(vectors) if self.spans else numpy.empty(0)
+        found = []
+        for i in (-similarities).argsort(kind="stable")[:n]:
+            example, start, end, label = self.spans[i]
+            where = {"mention": example.text[start:end], "label": label, "start": start, "end": end}
+            found.append({"text": example.text, **where, "similarity": float(similarities[i])})
+        return found
 
 
 def _direction(vectors: Floats) -> Floats:
-    mean = vectors[:, -1].mean(0)
+    mean = vectors[:, -1].mean(0, dtype="f")
     return mean / numpy.linalg.norm(mean)

@@ -10,6 +10,7 @@ from torch.nn.functional import linear, normalize, one_hot, pad
 from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Place
 from .matching import match
 from .regression import regress
+from .support import Table
 
 # These were chosen on the benchmark's dev splits.
 # The two regressions and a span's words are not independent, so their sum is overconfident.
@@ -58,15 +59,10 @@ class FittedHead:
 
     @classmethod
     @torch.inference_mode(False)
-    def fit(
-        cls, vectors: Floats, allowed: Bools, places: Ints, source: Floats, anchors: Floats
-    ) -> "FittedHead":
-        """Fit on example words, and on the mean vectors of descriptions and terms.
-
-        vectors: (words, layers, width).
-        allowed: (words, classes), the classes that each word may have: one, if it is annotated.
-        places: (words,), UNKNOWN where the class is, and for descriptions and terms.
-        """
+    def fit(cls, table: Table, source: Floats, anchors: Floats) -> "FittedHead":
+        """Fit on example words, and on the mean vectors of descriptions and terms."""
+        vectors, places, allowed = table.vectors, table.places, table.allowed
+        counts = torch.from_numpy(table.counts)
         flat = torch.from_numpy(vectors).flatten(1)
         centre = flat.mean(0)
         squares = torch.stack([(x - centre).square_().sum(0) for x in flat.split(CHUNK_WORDS)])
@@ -76,14 +72,15 @@ class FittedHead:
         features, offsets = head._features(vectors), _class_prior(head._match(vectors))
         hinted = allowed[(places == UNKNOWN) & ~allowed[:, OUTSIDE]].any(0)
         share = SHARE_CORRECTED if hinted[1:].all() else 1.0
-        class_weights = regress(features, torch.from_numpy(allowed), share * offsets)
+        class_weights = regress(features, torch.from_numpy(allowed), counts, share * offsets)
         # A word marked for some labels only is outside, unless it looks like one of the others.
         classes = resolve_classes((_logits(features, class_weights) + offsets).numpy(), allowed)
         places = numpy.where(classes == OUTSIDE, Place.OUTSIDE, places)
         known = torch.from_numpy(places != UNKNOWN)
         targets = one_hot(torch.from_numpy(places)[known], len(Place)).bool()
         prior = head._place_prior(vectors)[known]
-        place_weights = regress(features[known], targets, prior, OUTSIDE_SCALE)
+        features = features if known.all() else features[known]
+        place_weights = regress(features, targets, counts[known], prior, OUTSIDE_SCALE)
         class_weights[OUTSIDE, -1] += OUTSIDE_BONUS
         head.weights = torch.vstack([class_weights, place_weights]).numpy()
         return head

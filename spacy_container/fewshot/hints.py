@@ -4,11 +4,13 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy
 from spacy.language import Language
 
-from ..examples.marked import MarkedText
+from ..examples.limits import MAX_TERMS, check_limit
+from ..examples.marked import MarkedTerm, MarkedText
 from ..examples.reader import read_examples
 from ..tags import Floats, tag_words
 
@@ -52,15 +54,21 @@ class Hints:
         form = 'Terms are a list for each label, as in {"DRUG": ["aspirin", "folic acid"]}'
         if not isinstance(terms, Mapping):
             raise ValueError(f"{form}, not a {type(terms).__name__}.")
-        merged = dict(self.terms)
+        added = {}
         for label, listed in terms.items():
             _check_label(label)
             if isinstance(listed, str) or not isinstance(listed, Iterable):
                 raise ValueError(f"{form}, but {label!r} has {listed!r}.")
-            added = _split(nlp, list(listed), f"A term of {label!r}")
-            # Scattered, so that the first few stand for all of an alphabetical list.
-            merged[label] = tuple(sorted({*merged.get(label, ()), *added}, key=_scatter))
-        return replace(self, terms=merged)
+            listed = list(islice(listed, MAX_TERMS + 1))
+            check_limit(len(listed), MAX_TERMS, "terms")
+            added[label] = _split(nlp, listed, f"A term of {label!r}")
+        return self._merge(added)
+
+    def with_marked_terms(self, terms: Iterable[MarkedTerm]) -> "Hints":
+        added: dict[str, list[Words]] = {}
+        for term in terms:
+            added.setdefault(term.token_spans[0][2], []).append(term.words)
+        return self._merge(added) if added else self
 
     def without(self, label: str) -> "Hints":
         descriptions, terms = dict(self.descriptions), dict(self.terms)
@@ -116,6 +124,13 @@ class Hints:
                 labels.setdefault(term, []).append(label)
                 sizes.setdefault(term[0], set()).add(len(term))
         return labels, {word: sorted(found, reverse=True) for word, found in sizes.items()}
+
+    def _merge(self, added: Mapping[str, Iterable[Words]]) -> "Hints":
+        merged = dict(self.terms)
+        for label, terms in added.items():
+            # Scattered, so that the first few stand for all of an alphabetical list.
+            merged[label] = tuple(sorted({*merged.get(label, ()), *terms}, key=_scatter))
+        return replace(self, terms=merged)
 
     def _of(self, label: str) -> tuple[Words, tuple[Words, ...]]:
         return self.descriptions.get(label, ()), self.terms.get(label, ())

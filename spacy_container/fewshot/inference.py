@@ -66,6 +66,12 @@ class Learner:
         hinted = (text for x in self.hints.labels for group in self._hints(x) for text in group)
         self.cache.retain([*self.support.examples, *BACKGROUND, *hinted])
 
+    def on_examples(self, examples: Iterable[MarkedText]) -> "Learner":
+        """A learner with the same hints and some of the examples, which shares their vectors."""
+        learner = Learner(self.link)
+        learner.support, learner.hints, learner.cache = SupportSet(examples), self.hints, self.cache
+        return learner
+
     def require_labels(self) -> None:
         if not self.labels:
             raise ValueError(
@@ -112,10 +118,10 @@ class Learner:
         fingerprint = self.link.fingerprint()
         if self._nearest is None or self._nearest[1] != fingerprint:
             encoded = self.cache.encode(self.support.ordered)
-            vectors, (classes, _), allowed = self.support.table(encoded, self.labels)
-            if OUTSIDE not in classes:
-                encoded += self.cache.encode(BACKGROUND)
-                vectors, (classes, _), allowed = self.support.table(encoded, self.labels)
+            table = self.support.table(encoded, self.labels)
+            if OUTSIDE not in table.classes:
+                table = self.support.table(encoded + self.cache.encode(BACKGROUND), self.labels)
+            vectors, classes, _, allowed, _ = table
             if UNKNOWN in classes:
                 classes = resolve_classes(self.fitted_head()(vectors)[0], allowed)
             known = classes != UNKNOWN
@@ -127,21 +133,19 @@ class Learner:
     def _fit_head(self, source: Floats) -> FittedHead:
         labels, matcher = self.labels, source[len(Place) :]
         encoded = self.cache.encode([*self.support.ordered, *BACKGROUND])
-        vectors, (_, places), allowed = self.support.table(encoded, labels)
-        anchors = numpy.empty((0, vectors.shape[2]), dtype="f")
+        table = self.support.table(encoded, labels)
+        anchors = numpy.empty((0, table.vectors.shape[2]), dtype="f")
         if self.hints.labels:
             self.cache.encode([text for x in labels for group in self._hints(x) for text in group])
             groups = [[self._span_means(group, x) for group in self._hints(x)] for x in labels]
             classes = [i for i, x in enumerate(groups, 1) for group in x for _ in group]
-            vectors = numpy.concatenate([vectors, *(group for x in groups for group in x)])
-            allowed = numpy.vstack([allowed, numpy.eye(1 + len(labels), dtype=bool)[classes]])
-            places = numpy.append(places, [UNKNOWN] * len(classes))
+            table = table.with_hints([group for x in groups for group in x], classes)
             # An encoder that was not trained to match descriptions has a zero outside head.
             if matcher[0].any():
                 pairs = zip(groups, labels, strict=True)
                 filled = [x or [self._span_means(self.support.ordered, y)] for x, y in pairs]
                 anchors = make_anchors(filled, matcher)
-        return FittedHead.fit(vectors, allowed, places, source, anchors)
+        return FittedHead.fit(table, source, anchors)
 
     def _hints(self, label: str) -> list[list[MarkedText]]:
         return [x for x in (self.hints.description_texts(label), self.hints.term_texts(label)) if x]
@@ -155,4 +159,4 @@ class Learner:
             for start, end, found in text.token_spans
             if found == label
         )
-        return numpy.stack([span.mean(0) for span in rows if len(span)])
+        return numpy.stack([span.mean(0, dtype="f") for span in rows if len(span)])

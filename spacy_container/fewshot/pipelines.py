@@ -1,17 +1,27 @@
 """Whole pipelines on disk: learn one from a file of examples, or export a trained one's adapter."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import spacy
 import torch
 from spacy.language import Language
+from tqdm import tqdm
 
 from ..encoder.adapter import SUFFIX, Adapter, extract_factors
 from ..encoder.link import EncoderLink, own_shim
 from ..encoder.loading import hub_revision, load_pretrained
+from ..examples.limits import MAX_LABELS, check_limit
+from ..examples.marked import AlignmentMode
+from ..examples.reader import read_examples
+from ..examples.sampling import count_labels
 from .component import ContainerNER
 from .model import portable_heads
+
+# Examples are added in about this many steps, so that a progress bar can move.
+STEPS = 40
+MIN_STEP = 100
 
 
 def find_tagger(nlp: Language) -> ContainerNER:
@@ -23,32 +33,36 @@ def find_tagger(nlp: Language) -> ContainerNER:
     return taggers[0]
 
 
-def learn_pipeline(
-    examples: Path, output: Path, model: str | None, lang: str, index: Path | None
-) -> ContainerNER:
-    """Save a pipeline that tags the examples' labels, on `model`'s encoder or the default one.
-
-    index: Adds a `dbpedia_corrector` on that index, in place of any that the model has.
-    """
-    _check_replaceable(output)
+def open_pipeline(
+    examples: Sequence[Path], model: str | None, lang: str, alignment_mode: AlignmentMode
+) -> Language:
+    """A saved pipeline or a new one, with the examples in place of any that it had."""
+    nlp = spacy.blank(lang) if model is None else spacy.load(model)
     if model is None:
-        nlp = spacy.blank(lang)
         nlp.add_pipe("container_ner")
-    else:
-        nlp = spacy.load(model)
+    if examples:
+        marked = read_examples(nlp, examples, alignment_mode=alignment_mode, limited=True)
+        if not (labels := count_labels(marked)):
+            names = ", ".join(map(str, examples))
+            raise ValueError(f"No entity is marked in {names}. Mark one as in [aspirin](DRUG).")
+        check_limit(len(labels), MAX_LABELS, "labels")
+        tagger = find_tagger(nlp)
+        tagger.clear_examples()
         # Those scores were for other labels.
         nlp.meta.pop("performance", None)
-    tagger = find_tagger(nlp)
-    if index is not None:
-        if "dbpedia_corrector" in nlp.component_names:
-            nlp.remove_pipe("dbpedia_corrector")
-        nlp.add_pipe("dbpedia_corrector", config={"index": str(index)})
-    tagger.clear_examples()
-    tagger.add_examples(examples)
-    if not tagger.labels:
-        raise ValueError(f"No entity is marked in {examples}. Mark one as in [aspirin](DRUG).")
-    _save_whole(nlp, output.resolve())
-    return tagger
+        size = max(MIN_STEP, len(marked) // STEPS)
+        with tqdm(desc="Learning", total=len(marked), unit=" examples") as bar:
+            for start in range(0, len(marked), size):
+                tagger.add_examples(batch := marked[start : start + size])
+                bar.update(len(batch))
+    return nlp
+
+
+def add_corrector(nlp: Language, index: Path) -> None:
+    """End the pipeline with a `dbpedia_corrector` on an index, in place of any that it has."""
+    if "dbpedia_corrector" in nlp.component_names:
+        nlp.remove_pipe("dbpedia_corrector")
+    nlp.add_pipe("dbpedia_corrector", config={"index": str(index)})
 
 
 def export_adapter(model: Path, output: Path) -> None:
@@ -73,7 +87,7 @@ def export_adapter(model: Path, output: Path) -> None:
     Adapter(shim.name, hub_revision(shim.name), factors, heads).save(output)
 
 
-def _check_replaceable(output: Path) -> None:
+def check_replaceable(output: Path) -> None:
     """Only an empty folder, or one that holds a pipeline and nothing else, may be replaced."""
     if not output.exists():
         return
@@ -90,8 +104,9 @@ def _check_replaceable(output: Path) -> None:
         )
 
 
-def _save_whole(nlp: Language, output: Path) -> None:
+def save_whole(nlp: Language, output: Path) -> None:
     """Save beside the output and then swap, so that a failure leaves the old pipeline as it was."""
+    output = output.resolve()
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         nlp.to_disk(Path(scratch, "new"))

@@ -15,17 +15,22 @@ MAX_STEPS = 20
 
 
 def regress(
-    features: Tensor, allowed: Tensor, offsets: Tensor | float, outside_scale: float = 1.0
+    features: Tensor,
+    allowed: Tensor,
+    counts: Tensor,
+    offsets: Tensor | float,
+    outside_scale: float = 1.0,
 ) -> Tensor:
     """Maximise the likelihood that each word has one of its allowed classes.
 
     features: (words, features). allowed: (words, classes).
+    counts: (words,), how many words each stands for.
     offsets: Added to the logits (words, classes).
     outside_scale: Above 1, the first class's weights are penalised less than the others'.
     Returns weights (classes, features + 1), the biases last.
     """
     n_classes, first_allowed = allowed.shape[1], allowed.int().argmax(1)
-    importance = first_allowed.bincount()[first_allowed] ** -BALANCE
+    importance = counts * first_allowed.bincount(counts)[first_allowed] ** -BALANCE
     importance /= importance.sum()
     penalties = torch.full((n_classes,), 1 / (2 * INVERSE_PENALTY * len(features)))
     penalties[0] /= outside_scale**2

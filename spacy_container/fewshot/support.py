@@ -4,15 +4,41 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
+import torch
 from spacy.language import Language
 
 from ..encoder.states import WordStates
 from ..examples.marked import MarkedText
 from ..examples.reader import as_items, read_examples
 from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Tags, join_tags, tag_words
+
+# A head is fitted on at most this many words, which bounds its time and memory.
+MAX_ROWS = 80_000
+
+
+class Table(NamedTuple):
+    """The words that a head learns from.
+
+    vectors: (words, layers, width). classes, places: (words,), as in `Tags`.
+    allowed: (words, classes), the classes that each word may have: one, if it is annotated.
+    counts: (words,), how many words of the examples each stands for.
+    """
+
+    vectors: Floats
+    classes: Ints
+    places: Ints
+    allowed: Bools
+    counts: Floats
+
+    def with_hints(self, vectors: Sequence[Floats], classes: Sequence[int]) -> "Table":
+        """Add rows that have a class and no place."""
+        allowed = numpy.eye(self.allowed.shape[1], dtype=bool)[list(classes)]
+        ones = numpy.ones(len(classes), dtype="f")
+        added = numpy.concatenate(vectors), classes, [UNKNOWN] * len(classes), allowed, ones
+        return Table(*(numpy.concatenate(pair) for pair in zip(self, added, strict=True)))
 
 
 def tag_example(example: MarkedText, tokens: Ints, classes: dict[str, int]) -> Tags:
@@ -86,21 +112,41 @@ class SupportSet:
 
     def table(
         self, encoded: Iterable[tuple[MarkedText, WordStates]], labels: Sequence[str]
-    ) -> tuple[Floats, Tags, Bools]:
-        """All words' vectors and tags, and the classes (words, classes) that each may have.
-
-        labels: In class order, starting with those of the examples.
-        """
-        vectors, tags, allowed = [], [], []
-        for example, (tokens, rows) in encoded:
-            if not len(tokens):
-                continue
-            vectors.append(rows)
-            tags.append(self.tags(example, tokens))
-            classes = tags[-1].classes
-            mask = classes[:, None] == numpy.arange(1 + len(labels))
+    ) -> Table:
+        """labels: In class order, starting with those of the examples."""
+        encoded = [(example, states) for example, states in encoded if len(states.tokens)]
+        tags = [self.tags(example, states.tokens) for example, states in encoded]
+        kept, counts = _thin(join_tags(tags).classes)
+        edges = numpy.cumsum([len(x.classes) for x in tags])
+        vectors, allowed = [], []
+        for (example, states), own, rows in zip(
+            encoded, tags, numpy.split(kept, edges[:-1]), strict=True
+        ):
+            vectors.append(states.vectors if rows.all() else states.vectors[rows])
+            mask = own.classes[rows, None] == numpy.arange(1 + len(labels))
             if example.labels is not None:
-                mask[classes <= OUTSIDE] = [True, *(x not in example.labels for x in labels)]
-            mask[numpy.isin(tokens, example.unknown)] = True
+                others = [True, *(x not in example.labels for x in labels)]
+                mask[own.classes[rows] <= OUTSIDE] = others
+            if example.unknown:
+                mask[numpy.isin(states.tokens[rows], example.unknown)] = True
             allowed.append(mask)
-        return numpy.concatenate(vectors), join_tags(tags), numpy.concatenate(allowed)
+        # PyTorch converts from half precision several times faster than NumPy.
+        joined = torch.from_numpy(numpy.concatenate(vectors)).float().numpy()
+        classes, places = (x[kept] for x in join_tags(tags))
+        return Table(joined, classes, places, numpy.concatenate(allowed), counts[kept])
+
+
+def _thin(classes: Ints) -> tuple[Bools, Floats]:
+    """Keep at most `MAX_ROWS` words, by sampling the largest classes evenly.
+
+    Returns which words are kept, and how many each stands for.
+    """
+    kept, counts = numpy.zeros(len(classes), dtype=bool), numpy.ones(len(classes), dtype="f")
+    groups = sorted((numpy.flatnonzero(classes == x) for x in numpy.unique(classes)), key=len)
+    room = MAX_ROWS
+    for i, group in enumerate(groups):
+        size = min(len(group), room // (len(groups) - i))
+        kept[group[numpy.arange(size) * len(group) // size]] = True
+        counts[group] = len(group) / size
+        room -= size
+    return kept, counts

@@ -1,0 +1,1 @@
+"""Time and memory, beside other taggers in the same run."""
