@@ -26,7 +26,7 @@ speed: $(READY) $(GLINER)/.ready
 
 $(GLINER)/.ready:
 	$(PYTHON) -m venv $(GLINER)
-	$(GLINER)/bin/python -m pip install --quiet $$(grep '^torch==' constraints.txt) gliner==GLV
+	$(GLINER)/bin/python -m pip install --quiet $$(grep '^torch==' constraints.txt) gliner==0.2.29
 	touch $@
 
 $(READY): constraints.txt setup.cfg

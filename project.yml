@@ -35,6 +35,9 @@ vars:
     name: "en"
     base: "distilbert/distilroberta-base"
     steps: 1890
+    few_nerd_sentences: 11200
+    multiconer_sentences: 5600
+    open_types: "assets/open-types"
     index: "corpus/dbpedia.db"
     few_nerd: "assets/downloads/supervised/dev.txt"
     multiconer: "assets/downloads/multiconer-en-train.conll"
@@ -175,9 +178,9 @@ commands:
   - name: convert-adapter
     help: "Draw the adapter's training data from Few-NERD, MultiCoNER and the open-type sentences"
     script:
-      - 'python -m spacy container convert "${vars.adapter.few_nerd}" --output corpus/adapter/train/few-nerd.spacy --limit 11200 --join 16 --subtypes "${vars.adapter.index}"'
-      - 'python -m spacy container convert "${vars.adapter.multiconer}" --output corpus/adapter/train/multiconer.spacy --limit 5600 --join 16'
-      - "python -m spacy container convert assets/open-types --output corpus/adapter/train/open-types.spacy --join 12"
+      - 'python -m spacy container convert "${vars.adapter.few_nerd}" --output corpus/adapter/train/few-nerd.spacy --limit ${vars.adapter.few_nerd_sentences} --join 16 --subtypes "${vars.adapter.index}"'
+      - 'python -m spacy container convert "${vars.adapter.multiconer}" --output corpus/adapter/train/multiconer.spacy --limit ${vars.adapter.multiconer_sentences} --join 16'
+      - "python -m spacy container convert ${vars.adapter.open_types} --output corpus/adapter/train/open-types.spacy --join 12"
       - "python -m spacy container convert assets/garden/test.txt --output corpus/adapter/dev.spacy"
 
   - name: train-adapter
@@ -203,12 +206,12 @@ commands:
   - name: train-intra
     help: "Train the encoders for Few-NERD INTRA"
     script:
-      - 'python -m benchmarks.paper train intra "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper classifier ${vars.paper.options}'
+      - 'python -m benchmarks.paper train intra "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper ${vars.paper.options}'
 
   - name: score-intra
     help: "Score them on Few-NERD INTRA"
     script:
-      - 'python -m benchmarks.paper score intra "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper classifier ${vars.paper.options}'
+      - 'python -m benchmarks.paper score intra "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper ${vars.paper.options}'
 
   - name: train-inter
     help: "Train the encoders for Few-NERD INTER"
@@ -233,7 +236,7 @@ commands:
   - name: train-extension
     help: "Train the encoders for tag-set extension"
     script:
-      - 'python -m benchmarks.paper train extension "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper ${vars.paper.options}'
+      - 'python -m benchmarks.paper train extension "${vars.paper.corpora}" "${vars.paper.source}" --recipes default paper --sentences 2400 ${vars.paper.options}'
 
   - name: score-extension
     help: "Score them on tag-set extension"

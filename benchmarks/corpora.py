@@ -1,6 +1,5 @@
 """The seven sets of the few-shot benchmark, and the further sets that show a gain is general."""
 
-import gzip
 import random
 from functools import cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import spacy
 
 from spacy_container.examples.columns import read_columns, split_rows
+from spacy_container.examples.files import open_file
 from spacy_container.examples.marked import MarkedText, join_texts
 from spacy_container.examples.reader import read_examples
 from spacy_container.examples.sampling import draw_shots
@@ -61,8 +61,8 @@ def in_plain_words(label: str) -> str:
 
 def read_text(path: Path) -> str:
     """Read a file as published, or its gzipped copy."""
-    data = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
-    return data.decode()
+    with open_file(path if path.exists() else Path(f"{path}.gz")) as file:
+        return file.read().decode()
 
 
 def read_corpus(path: Path) -> list[MarkedText]:

@@ -208,14 +208,18 @@ def suggest(
 
 @cli.command()
 def export_adapter(
-    model: Annotated[Path, typer.Argument(help="A pipeline from `spacy train`.")],
+    models: Annotated[
+        list[Path], typer.Argument(help="Pipelines from `spacy train`, or adapters, to average.")
+    ],
     output: Annotated[Path, typer.Option(help="The .safetensors file to write.")],
+    scale: Annotated[float, typer.Option(min=0, help="The share of the change to keep.")] = 1.0,
 ) -> None:
     """Export what training changed in an encoder, as a small file that `name` accepts."""
-    from .fewshot.pipelines import export_adapter
+    from .encoder.adapter import average_adapters
+    from .fewshot.pipelines import read_adapter
 
     with _reporting_errors():
-        export_adapter(model, output)
+        average_adapters([read_adapter(model) for model in models], scale).save(output)
     print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB)")
 
 

@@ -50,7 +50,7 @@ def test_the_report_shows_scores_errors_and_near_examples_as_text(browser, model
     invoke("check", "--model", model, "--test", test, "--report", tmp_path / "a.html")
     page = open_page(browser, tmp_path / "a.html")
     assert page.locator("td:first-child").all_inner_texts() == ["<u>", LABEL, "All"]
-    assert page.locator("mark.marked").inner_text() == "warfarin<u>"
-    assert page.locator("mark.found").inner_text() == f"warfarin{LABEL}"
+    assert page.locator("section mark.marked").inner_text() == "warfarin<u>"
+    assert page.locator("section mark.found").inner_text() == f"warfarin{LABEL}"
     assert page.locator("li").inner_text().endswith(f"warfarin{LABEL} {MARKUP}")
     assert f"<u> tagged as {LABEL}: 1" in page.inner_text("body")

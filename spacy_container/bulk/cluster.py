@@ -31,7 +31,7 @@ class Worker:
         import ray
 
         if gpu:
-            spacy.require_gpu()  # type: ignore[attr-defined]
+            spacy.require_gpu()
         torch.set_num_threads(1)
         self.nlp, self.field = ray.get(pipeline), field
 

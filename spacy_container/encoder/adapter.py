@@ -1,6 +1,7 @@
 """Adapter files: a low-rank change to a hub encoder, with the tagger heads trained beside it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,9 @@ class Adapter:
             layer.weight.data.addmm_(self.factors[f"{name}.up"], self.factors[f"{name}.down"])
 
     def save(self, path: Path) -> None:
+        if path.suffix != SUFFIX:
+            raise ValueError(f"An adapter's name must end in {SUFFIX}, but the output is {path}.")
+        path.parent.mkdir(parents=True, exist_ok=True)
         groups = {"factors": self.factors, "heads": self.heads}
         tensors = {
             f"{group}/{name}": tensor.half().contiguous()
@@ -64,6 +68,24 @@ class Adapter:
                 group, name = key.split("/")
                 groups[group][name] = file.get_tensor(key).float()
         return cls(about["base"], about["revision"], **groups)
+
+
+def average_adapters(adapters: Sequence[Adapter], scale: float) -> Adapter:
+    """The mean of several changes to one base, times `scale`. Its rank is the sum of theirs.
+
+    Each run's change fits its corpus too closely, in a way of its own.
+    """
+    first = adapters[0]
+    shapes = [{name: head.shape for name, head in x.heads.items()} for x in adapters]
+    if len({(x.base, x.revision) for x in adapters}) > 1 or any(x != shapes[0] for x in shapes):
+        raise ValueError("Only adapters with the same base and the same heads can be averaged.")
+    factors = {}
+    for name in first.factors:
+        parts = [adapter.factors[name] for adapter in adapters]
+        is_up = name.endswith(".up")
+        factors[name] = torch.hstack(parts) * scale / len(parts) if is_up else torch.vstack(parts)
+    heads = {name: torch.stack([x.heads[name] for x in adapters]).mean(0) for name in first.heads}
+    return Adapter(first.base, first.revision, factors, heads)
 
 
 def extract_factors(trained: nn.Module, base: nn.Module, rank: int) -> dict[str, Tensor]:

@@ -46,7 +46,8 @@ def cross_validate(
     folds = _deal(learner.support.ordered)
     if sum(bool(count_labels(fold)) for fold in folds) < 2:
         raise ValueError("Checking needs two examples with an entity, or a test set.")
-    grades, errors = Grades(), []
+    grades = Grades()
+    errors: list[dict[str, Any]] = []
     for fold in tqdm(folds, "Checking", unit=" folds", disable=not progress):
         rest = learner.on_examples(x for other in folds if other is not fold for x in other)
         errors += _grade(grades, rest, make_finder(rest), learner.cache.encode(fold))

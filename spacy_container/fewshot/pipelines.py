@@ -65,10 +65,10 @@ def add_corrector(nlp: Language, index: Path) -> None:
     nlp.add_pipe("dbpedia_corrector", config={"index": str(index)})
 
 
-def export_adapter(model: Path, output: Path) -> None:
-    """Write the low-rank change that `spacy train` made to an encoder, and the tagger's heads."""
-    if output.suffix != SUFFIX:
-        raise ValueError(f"An adapter's name must end in {SUFFIX}, but the output is {output}.")
+def read_adapter(model: Path) -> Adapter:
+    """An adapter file, or the low-rank change and the heads that `spacy train` gave a pipeline."""
+    if model.suffix == SUFFIX:
+        return Adapter.load(model)
     nlp = spacy.load(model)
     tagger = find_tagger(nlp)
     shim = own_shim(EncoderLink(nlp, tagger.model).encoder)
@@ -83,8 +83,7 @@ def export_adapter(model: Path, output: Path) -> None:
     # Shares, because counts overflow the file's half precision.
     heads["transitions"] = torch.nn.functional.normalize(torch.tensor(transitions), p=1, dim=1)
     factors = extract_factors(shim.module, base, shim.lora_rank)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    Adapter(shim.name, hub_revision(shim.name), factors, heads).save(output)
+    return Adapter(shim.name, hub_revision(shim.name), factors, heads)
 
 
 def check_replaceable(output: Path) -> None:

@@ -6,7 +6,7 @@ from torch import Tensor
 # Chosen on the benchmark's dev splits.
 INVERSE_PENALTY = 30.0
 # A word counts as its class's size to the minus this power. 1 would weigh all classes alike.
-BALANCE = 0.75
+BALANCE = 0.5
 # The search runs in coordinates in which the loss is about as steep in every direction, and so
 # needs a third of the steps. A sample of words shows the steep ones, and the biases are steep too.
 SAMPLE = 256

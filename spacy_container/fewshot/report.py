@@ -18,6 +18,7 @@ th, td { padding: .15rem .7rem; text-align: right; border-bottom: 1px solid #ddd
 th:first-child, td:first-child { text-align: left; padding-left: 0 }
 tr.all { font-weight: 600 }
 p, ul { margin: .3rem 0 }
+table { margin-bottom: 1rem }
 ul { color: #555; font-size: .85rem }
 mark { padding: .05rem .2rem; border-radius: .2rem; background: #eee; color: inherit }
 mark.marked { background: #c9e7f8 }
@@ -57,6 +58,8 @@ def as_html(result: Result) -> str:
     if result["confusions"]:
         items = (f"<p>{escape(_confusion(x))}</p>" for x in result["confusions"][:LISTED_IN_PAGE])
         parts += ["<h2>Labels that get confused</h2>", *items]
+    if result["errors"]:
+        parts.append("<p><mark class=marked>Marked</mark> <mark class=found>Found</mark></p>")
     suspect = set(map(id, result["suspects"]))
     others = [error for error in result["errors"] if id(error) not in suspect]
     parts += _error_list("Examples that look wrong or incomplete", result["suspects"])

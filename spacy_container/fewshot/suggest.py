@@ -26,7 +26,8 @@ MAX_WORDS = 100
 # The most doubted sentences are shortlisted, so that memory does not grow with the texts.
 SHORTLIST = 1000
 DOUBTED_WORDS = 12
-LIKENESS_POWER = 3
+# Only close likeness counts. Chosen on dev splits.
+LIKENESS_POWER = 5
 
 
 class Candidate(NamedTuple):

@@ -37,7 +37,7 @@ class Table(NamedTuple):
         """Add rows that have a class and no place."""
         allowed = numpy.eye(self.allowed.shape[1], dtype=bool)[list(classes)]
         ones = numpy.ones(len(classes), dtype="f")
-        added = numpy.concatenate(vectors), classes, [UNKNOWN] * len(classes), allowed, ones
+        added: Any = numpy.concatenate(vectors), classes, [UNKNOWN] * len(classes), allowed, ones
         return Table(*(numpy.concatenate(pair) for pair in zip(self, added, strict=True)))
 
 

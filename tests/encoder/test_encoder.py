@@ -7,7 +7,12 @@ import torch
 from thinc.api import SGD
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from spacy_container.encoder.adapter import Adapter, default_adapter, extract_factors
+from spacy_container.encoder.adapter import (
+    Adapter,
+    average_adapters,
+    default_adapter,
+    extract_factors,
+)
 from spacy_container.encoder.lora import SCALE, LowRankUpdate
 from spacy_container.encoder.model import build_encoder, build_encoder_tok2vec
 from spacy_container.encoder.passes import BERTS, ROBERTAS
@@ -107,6 +112,20 @@ def test_only_a_low_rank_change_can_become_an_adapter(tiny, rank):
     assert not torch.allclose(changed, base.encoder.layer[0].output.dense.weight, atol=1e-4)
     Adapter(tiny, None, extract_factors(trained, base, 2), {}).apply(base)
     torch.testing.assert_close(base.state_dict(), trained.state_dict())
+
+
+def test_averaged_adapters_make_the_mean_change():
+    def make(base="a"):
+        factors = {"x.up": torch.randn(4, 2), "x.down": torch.randn(2, 3)}
+        return Adapter(base, None, factors, {"head": torch.randn(5)})
+
+    one, other = make(), make()
+    mean = average_adapters([one, other], 0.8)
+    changes = [x.factors["x.up"] @ x.factors["x.down"] for x in (one, other, mean)]
+    torch.testing.assert_close(changes[2], 0.4 * (changes[0] + changes[1]))
+    torch.testing.assert_close(mean.heads["head"], (one.heads["head"] + other.heads["head"]) / 2)
+    with pytest.raises(ValueError, match="same base"):
+        average_adapters([one, make("b")], 1)
 
 
 @pytest.mark.parametrize(("lang", "word"), [("en", "roberta"), ("de", "multi"), ("xx", "multi")])

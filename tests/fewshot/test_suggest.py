@@ -1,9 +1,11 @@
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_container.examples.markup import parse_markup, to_markup
 from spacy_container.examples.reader import read_examples
+from spacy_container.fewshot.suggest import Candidate, _choose
 
 from ..util import FOUND, TEXT, invoke
 
@@ -14,10 +16,17 @@ def texts_of(suggestions):
     return [x["text"] for x in suggestions]
 
 
-def test_doubted_and_varied_sentences_come_first(owned):
-    alike = [f"zebra {'quokka ' * 3}{ending}" for ending in ".!?"]
-    chosen = texts_of(owned[1].suggest(iter([KNOWN, *alike, "JQX VWY 7890"]), 2))
-    assert "JQX VWY 7890" in chosen and len(set(chosen) & set(alike)) == 1
+def test_doubted_sentences_come_first(owned):
+    sure, doubted = "Nothing was prescribed.", "JQX VWY 7890"
+    assert texts_of(owned[1].suggest(iter([sure, doubted]), 2)) == [doubted, sure]
+
+
+def test_a_sentence_like_a_chosen_one_gives_way():
+    words = [("a", 0.9, [1, 0]), ("like a", 0.8, [1, 0.1]), ("b", 0.3, [0, 1])]
+    shortlist = [
+        Candidate(x, [], torch.tensor([y]), torch.tensor([z]).float()) for x, y, z in words
+    ]
+    assert [candidate.text for candidate in _choose(shortlist, 3)] == ["a", "b", "like a"]
 
 
 def test_examples_repeats_and_blanks_are_left_out_and_the_rest_reads_back(owned):
