@@ -1,6 +1,7 @@
 """One pass of a Hugging Face transformer over rows of word pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import groupby
 from typing import Any
 
@@ -32,10 +33,22 @@ def prepare(module: Any) -> None:
 def run_rows(module: Any, rows: Sequence[Sequence[int]]) -> list[Tensor]:
     """The layers at one third, two thirds and the top, each (pieces of all rows, width)."""
     inputs, real = (_pack if can_pack(module) else _pad)(module, rows)
-    output = module(**inputs, output_hidden_states=True)
+    with nullcontext() if can_pack(module) or torch.is_grad_enabled() else _without_onednn():
+        output = module(**inputs, output_hidden_states=True)
     depth = len(output.hidden_states) - 1
     inner = [output.hidden_states[round(depth * third / 3)].detach() for third in (1, 2)]
     return [layer[real] for layer in (*inner, output.last_hidden_state)]
+
+
+@contextmanager
+def _without_onednn() -> Iterator[None]:
+    """Padded batches have so many shapes that their kernels make memory creep up over a stream."""
+    backend: Any = torch.backends.mkldnn
+    enabled, backend.enabled = backend.enabled, False
+    try:
+        yield
+    finally:
+        backend.enabled = enabled
 
 
 def _pack(module: Any, rows: Sequence[Sequence[int]]) -> tuple[dict[str, Any], Any]:

@@ -1,7 +1,7 @@
 """Run the transformer in the fewest bits that the hardware is fast with."""
 
 import copy
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -26,7 +26,7 @@ def half_precision(device: torch.device, is_train: bool) -> AbstractContextManag
         return torch.autocast("cpu", torch.bfloat16, enabled=is_train and native)
     if is_train:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.autocast("cuda", torch.bfloat16) if native else torch.enable_grad()
+        return torch.autocast("cuda", torch.bfloat16) if native else nullcontext()
     return torch.autocast("cuda", torch.float16)
 
 

@@ -89,6 +89,12 @@ class MarkedTerm(MarkedText):
     """An entry of a term list: one span with no sentence around it."""
 
 
+def is_label(label: object) -> bool:
+    """JSON can hold half of a character, which spaCy cannot."""
+    is_text = isinstance(label, str) and label.encode(errors="replace").decode() == label
+    return is_text and bool(str(label).strip())
+
+
 def join_texts(texts: Iterable[MarkedText]) -> MarkedText:
     """One text, with a blank line after each of the given ones."""
     words: list[str] = []
@@ -114,8 +120,8 @@ class _Aligner:
         span = (start, end, label)
         if not all(isinstance(x, Integral) and not isinstance(x, bool) for x in (start, end)):
             raise ValueError(f"the offsets of the span {span} are not integers")
-        if not isinstance(label, str) or not label.strip():
-            raise ValueError(f"the label of the span {span} must be a string that is not empty")
+        if not is_label(label):
+            raise ValueError(f"the label of the span {span} must be text, and not empty")
         if min(start, end) < 0 or max(start, end) > len(self.text):
             raise ValueError(
                 f"the span {span} is outside the text, which has {len(self.text)} characters"

@@ -95,9 +95,10 @@ def _read_task(task: Mapping[str, Any]) -> tuple[str, list[tuple[Any, ...]]]:
         raise ValueError('each of its "annotations" needs a "result" list')
     answers = []
     for annotation in [x for x in annotations if x.get("ground_truth")] or annotations:
-        results = (x if isinstance(x, Mapping) else {} for x in annotation["result"])
-        values = [x.get("value") for x in results if x.get("type", "labels") == "labels"]
-        answers.append(sorted(read_spans(text, values), key=repr))
+        values = (x.get("value", {}) if isinstance(x, Mapping) else x for x in annotation["result"])
+        # Relations and choices have no labels. Anything else that is no span is an error.
+        spans = [x for x in values if not isinstance(x, Mapping) or "labels" in str([*x]).lower()]
+        answers.append(sorted(read_spans(text, spans), key=repr))
     if any(answer != answers[0] for answer in answers):
         raise ValueError("its annotations disagree; keep one, or make one the ground truth")
     return text, answers[0]

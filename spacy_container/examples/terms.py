@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def read_terms(lines: Sequence[str]) -> Iterator[tuple[int, Term | ValueError]]:
     """Yield each term, or what is wrong with its row, with its line number."""
     table = find_header(lines) or _without_header(lines)
     header = None
+    spellings: dict[str, str] = {}
     for number, row in _rows(lines, table.separator, max(0, table.header_line - 1)):
         term, label = ([*row, *[""] * table.width][i] for i in (table.term, table.label))
         if number == table.header_line or (term, label) == header:
@@ -57,8 +59,14 @@ def read_terms(lines: Sequence[str]) -> Iterator[tuple[int, Term | ValueError]]:
             yield number, ValueError(f"expected {table.width} columns, but found {row}; add quotes")
         elif not (term and label):
             yield number, ValueError(f"the row {row} needs both a term and a label")
+        elif (first := spellings.setdefault(_fold(label), label)) != label:
+            yield number, ValueError(f"the label {label!r} is spelt {first!r} above; choose one")
         else:
             yield number, Term(term, label)
+
+
+def _fold(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def _without_header(lines: Sequence[str]) -> Table:

@@ -10,7 +10,7 @@ import numpy
 from spacy.language import Language
 
 from ..examples.limits import MAX_TERMS, check_limit
-from ..examples.marked import MarkedTerm, MarkedText
+from ..examples.marked import MarkedTerm, MarkedText, is_label
 from ..examples.reader import read_examples
 from ..tags import Floats, tag_words
 
@@ -137,7 +137,7 @@ class Hints:
 
 
 def _check_label(label: object) -> None:
-    if not isinstance(label, str) or not label.strip():
+    if not is_label(label):
         raise ValueError(f"A label must be a string that is not empty, not {label!r}.")
 
 

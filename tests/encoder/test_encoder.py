@@ -58,6 +58,14 @@ def test_a_long_doc_reads_the_same_in_parts(tiny, text):
     numpy.testing.assert_allclose(join_parts(parts).vectors, whole.vectors, atol=1e-5)
 
 
+def test_padded_batches_run_without_onednn_and_leave_the_setting_as_it_was(tiny, tmp_path):
+    encoder, seen = build_encoder(make_encoder(tiny, tmp_path, "mpnet")).initialize(), []
+    module = encoder.shims[0].module
+    module.register_forward_hook(lambda *_: seen.append(torch.backends.mkldnn.enabled))
+    encoder.predict([spacy.blank("en")("She took it.")])
+    assert (seen, torch.backends.mkldnn.enabled) == ([False], True)
+
+
 def test_special_pieces_in_a_text_stay_text(tiny):
     doc = spacy.tokens.Doc(spacy.Vocab(), words=["[SEP]"])
     pieces = build_encoder(tiny).predict([doc]).doc_data[0].wordpieces.strings

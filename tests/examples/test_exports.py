@@ -15,7 +15,7 @@ from ..util import TEXT as PRESCRIBED
 from .test_reader import NLP, SPANS, TEXT, read
 
 VALUE = {"start": 5, "end": 15, "text": "folic acid", "labels": ["DRUG"]}
-MARKED = {"result": [{"type": "labels", "value": VALUE}, {"type": "relation", "from_id": "a"}]}
+MARKED = {"result": [{"type": "Labels", "value": VALUE}, {"type": "relation", "from_id": "a"}]}
 EMPTY = {"result": []}
 TERMS = [("folic acid", [(0, 10, "DRUG")]), ("Paris, Texas", [(0, 12, "CITY")])]
 
@@ -48,6 +48,7 @@ def test_label_studio_and_doccano(tmp_path, records, one_a_line):
     [
         (task(MARKED, EMPTY), "annotations disagree"),
         (task(MARKED, text="Take other pills"), "hold 'other pill', not 'folic acid'"),
+        (task({"result": [{"value": {"paragraphlabels": ["X"]}}]}), "needs a start"),
         (task({"result": None}), '"result" list'),
         ({**task(MARKED), "data": {"a": TEXT, "b": TEXT}}, 'needs a "text"'),
         ({"text": TEXT, "label": "positive"}, "found 'label'"),
@@ -84,6 +85,7 @@ def test_term_lists(tmp_path, name, data):
         ("term,label\nParis, Texas,CITY", "line 2: expected 2 columns"),
         ("term,label\n\naspirin,", "line 3: .* needs both"),
         ('term,label\n"aspirin,DRUG\nLyon,CITY', "quotes on line 2"),
+        ("term,label\na,DRUG\nb,Drug.", "line 3: the label 'Drug.' is spelt 'DRUG' above"),
         ("term,name,label\na,b,X", "several columns"),
     ],
 )

@@ -63,6 +63,7 @@ def test_every_form_reads_alike_alone_or_in_a_list(example):
         ((TEXT, [(4, 5, "X")]), "only whitespace"),
         ((TEXT, [(5.0, 15, "X")]), "not integers"),
         ((TEXT, [(5, 15, "")]), "label"),
+        ((TEXT, [(5, 15, "\ud83d")]), "label .* must be text"),
         ((TEXT, [(5, 15)]), "needs a start, an end and a label"),
         ((TEXT, {"entites": SPANS}), "found 'entites'"),
         ({"text": TEXT, "spans": {"sc": SPANS}}, "found 'spans'"),
