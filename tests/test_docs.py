@@ -55,4 +55,4 @@ def test_the_tutorial(tmp_path, capsys):
     assert "the surest first):\n  Found “chain” as PART" in printed
     assert "Learned BRAND, FAULT, PART from 22 examples" in printed
     assert len((tmp_path / "next.txt").read_text().splitlines()) == 10
-    assert "1003 [('Bosch', 'BRAND'), ('motor', 'PART')" in run_python("docs/tutorial.md", capsys)
+    assert "1001 [('Headset', 'PART'), ('play', 'FAULT')" in run_python("docs/tutorial.md", capsys)

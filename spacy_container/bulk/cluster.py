@@ -21,19 +21,20 @@ from .inputs import STDIN, Item, Reading
 from .tagging import tag_items
 
 # The unit of work, and of what is done again when a worker dies.
-BLOCK_RECORDS = 256
+BLOCK_BYTES = 50_000
+READ_RECORDS = 32
 
 
 class Worker:
     """Unpickles the pipeline once, after it has chosen its device."""
 
-    def __init__(self, pipeline: Any, field: str, gpu: bool) -> None:
+    def __init__(self, pipeline: list[Any], field: str, gpu: bool) -> None:
         import ray
 
         if gpu:
             spacy.require_gpu()
         torch.set_num_threads(1)
-        self.nlp, self.field = ray.get(pipeline), field
+        self.nlp, self.field = ray.get(pipeline[0]), field
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         tagged = tag_items(self.nlp, map(_unpack, batch["item"]), self.field)
@@ -54,6 +55,7 @@ def tag_on_ray(
             raise ValueError(f"The cluster has {available} {'GPU' if gpu else 'CPU'}s for workers.")
         context = ray.data.DataContext.get_current()
         context.execution_options.preserve_order = True
+        context.target_max_block_size = BLOCK_BYTES
         context.enable_progress_bars = False
         names = [{"name": str(x), "path": str(x.resolve())} for x in files]
         # Reading is light, and must not wait for a CPU that a worker holds.
@@ -66,12 +68,11 @@ def tag_on_ray(
                 num_cpus=0,
                 compute=ray.data.TaskPoolStrategy(size=workers),
             )
-            .repartition(target_num_rows_per_block=BLOCK_RECORDS)
             .map_batches(
                 Worker,
                 batch_size=None,
                 compute=ray.data.ActorPoolStrategy(size=workers),
-                fn_constructor_args=[ray.put(nlp), reading.field, gpu],
+                fn_constructor_args=[[ray.put(nlp)], reading.field, gpu],
                 num_cpus=0 if gpu else 1,
                 num_gpus=int(gpu),
             )
@@ -109,7 +110,7 @@ def _connect(address: str) -> Iterator[Any]:
 def _read(batch: dict[str, Any], reading: Reading) -> Iterator[dict[str, Any]]:
     """Items travel as JSON, because records need not share a schema."""
     for name, path in zip(batch["name"], batch["path"], strict=True):
-        for items in spacy.util.minibatch(reading.items(Path(path), name), BLOCK_RECORDS):
+        for items in spacy.util.minibatch(reading.items(Path(path), name), READ_RECORDS):
             yield {"item": numpy.array([json.dumps(item) for item in items], dtype=object)}
 
 

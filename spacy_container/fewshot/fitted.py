@@ -25,6 +25,9 @@ ANCHOR_WEIGHT = 0.8
 SHARE_CORRECTED = 0.5
 # Real text has fewer entities than examples do.
 OUTSIDE_BONUS = 0.6
+# A label fitted on few words scores its unseen ones too low. It gains this over the root of their
+# number.
+SCARCITY_BONUS = 2.4
 # Makes the place regression learn "in a span" through the outside place, and so for every shape of
 # span, not only for the shapes in the examples.
 OUTSIDE_SCALE = 2.5
@@ -81,6 +84,8 @@ class FittedHead:
         prior = head._place_prior(vectors)[known]
         features = features if known.all() else features[known]
         place_weights = regress(features, targets, counts[known], prior, OUTSIDE_SCALE)
+        sizes = torch.from_numpy(allowed[allowed.sum(1) == 1].sum(0))[1:]
+        class_weights[1:, -1] += SCARCITY_BONUS * sizes.clamp(min=1).rsqrt()
         class_weights[OUTSIDE, -1] += OUTSIDE_BONUS
         head.weights = torch.vstack([class_weights, place_weights]).numpy()
         return head

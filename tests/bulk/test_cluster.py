@@ -45,7 +45,7 @@ def test_a_cluster_that_loses_a_worker_writes_what_one_process_does(saved, tmp_p
         options = {"stdout": stdout, "stderr": stderr, "env": {**os.environ, **proxies}}
         driver = subprocess.Popen([*command, "--ray", "local"], **options)
         try:
-            deadline = time.monotonic() + 240
+            deadline = time.monotonic() + 120
             while not output.stat().st_size and driver.poll() is None:
                 assert time.monotonic() < deadline, log.read_text()
                 time.sleep(0.02)

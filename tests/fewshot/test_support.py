@@ -2,6 +2,7 @@
 
 import pytest
 
+from spacy_container.encoder import shim
 from spacy_container.examples.reader import read_examples
 from spacy_container.fewshot.support import SupportSet
 
@@ -88,12 +89,12 @@ def test_examples_marked_for_some_labels_are_no_evidence_against_others(tiny, me
     assert pairs(nlp(TEXT)) == FOUND
 
 
-def test_an_edit_encodes_only_what_is_new(owned):
+def test_an_edit_encodes_only_what_is_new(owned, monkeypatch):
     nlp, ner = owned
     nlp(TEXT)
     rows = []
-    module = ner.model.get_ref("tok2vec").layers[0].layers[0].shims[0].module
-    module.embeddings.register_forward_hook(lambda _, inputs, output: rows.append(len(output)))
+    run_rows = shim.run_rows
+    monkeypatch.setattr(shim, "run_rows", lambda x, y: rows.append(len(y)) or run_rows(x, y))
     ner.add_examples(["She took [warfarin](DRUG)."])
     ner.remove_label("CITY")
     nlp(TEXT)
