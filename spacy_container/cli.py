@@ -35,7 +35,7 @@ def _reporting_errors() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # As under `| head`. Typer ends quietly.
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         print(f"Error: {error}", file=sys.stderr)
         raise typer.Exit(1) from None
 

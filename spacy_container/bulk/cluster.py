@@ -28,13 +28,13 @@ READ_RECORDS = 32
 class Worker:
     """Unpickles the pipeline once, after it has chosen its device."""
 
-    def __init__(self, pipeline: list[Any], field: str, gpu: bool) -> None:
+    def __init__(self, pipeline: Any, field: str, gpu: bool) -> None:
         import ray
 
         if gpu:
             spacy.require_gpu()
         torch.set_num_threads(1)
-        self.nlp, self.field = ray.get(pipeline[0]), field
+        self.nlp, self.field = ray.get(pipeline), field
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         tagged = tag_items(self.nlp, map(_unpack, batch["item"]), self.field)
@@ -72,7 +72,7 @@ def tag_on_ray(
                 Worker,
                 batch_size=None,
                 compute=ray.data.ActorPoolStrategy(size=workers),
-                fn_constructor_args=[[ray.put(nlp)], reading.field, gpu],
+                fn_constructor_args=[ray.put(nlp), reading.field, gpu],
                 num_cpus=0 if gpu else 1,
                 num_gpus=int(gpu),
             )
@@ -90,15 +90,14 @@ def _connect(address: str) -> Iterator[Any]:
             Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
             settings |= {"HOME": home, "USERPROFILE": home, "PYTHONUSERBASE": site.getuserbase()}
             settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-        with patch.dict(os.environ, settings):
+        # Ray prints to standard output, where the records may be going.
+        with patch.dict(os.environ, settings), redirect_stdout(sys.stderr):
             try:
                 import ray.data
             except ImportError:
                 raise ValueError("--ray needs Ray Data: pip install 'ray[data]'") from None
-            with redirect_stdout(sys.stderr):
-                ray.init(address, include_dashboard=False, log_to_driver=False)
-            # Ray Data logs to standard output, where the records may be going.
-            logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+            ray.init(address, include_dashboard=False, log_to_driver=False)
+            logging.getLogger("ray.data").setLevel(logging.ERROR)
             try:
                 yield ray
             except ray.exceptions.RayError as error:

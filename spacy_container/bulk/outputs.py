@@ -30,8 +30,9 @@ def choose_format(output: Path | None, formats: Mapping[str, Format]) -> Format:
 def write_output(chunks: Iterable[bytes], output: Path | None) -> None:
     """A file takes its name only when it is whole. A run that breaks off leaves NAME.part."""
     if output is None:
-        sys.stdout.buffer.writelines(chunks)
-        sys.stdout.buffer.flush()
+        stdout = sys.stdout.buffer
+        stdout.writelines(chunks)
+        stdout.flush()
         return
     output.parent.mkdir(parents=True, exist_ok=True)
     partial = output.with_name(f"{output.name}.part")

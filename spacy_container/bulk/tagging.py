@@ -6,6 +6,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..spans import install_extensions
 from .inputs import Item
 
 BATCH_CHARACTERS = 50_000
@@ -14,6 +15,7 @@ BATCH_RECORDS = 1000
 
 def tag_items(nlp: Language, items: Iterable[Item], field: str) -> Iterator[Item]:
     """Bad items pass through as they are."""
+    install_extensions()  # The pipeline may be a stock one.
     for batch in _batch((refuse_long(nlp, item, field) for item in items), field):
         texts = [item.record[field] for item in batch if not item.problem]
         with nlp.memory_zone():

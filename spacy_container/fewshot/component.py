@@ -35,6 +35,7 @@ from .model import HeadOutputs, has_heads, initialize_heads, reset_label_head
 from .objective import Distance, Objective
 from .source import corpus_transitions, gold_tags
 from .suggest import suggest
+from .support import SupportSet
 from .transitions import expand_transitions
 
 DEFAULT_CONFIG = """
@@ -184,7 +185,7 @@ class ContainerNER(TrainablePipe):
         """
         nlp = self._link.nlp
         added = read_examples(nlp, examples, labels, alignment_mode, limited=True)
-        self._teach([*self.examples, *added], self._learner.hints)
+        self._teach(added, self._learner.hints)
 
     def add_label(self, label: str, description: str | None = None) -> int:
         """Add or describe a label, and return 1 if it is new, otherwise 0.
@@ -194,12 +195,12 @@ class ContainerNER(TrainablePipe):
         """
         is_new = label not in self.labels
         hints = self._learner.hints.with_description(self._link.nlp, label, description)
-        self._teach(self.examples, hints)
+        self._teach((), hints)
         return int(is_new)
 
     def add_terms(self, terms: Mapping[str, Iterable[str]]) -> None:
         """Teach labels by lists of names, as in {"DRUG": ["aspirin"]}, all or nothing."""
-        self._teach(self.examples, self._learner.hints.with_terms(self._link.nlp, terms))
+        self._teach((), self._learner.hints.with_terms(self._link.nlp, terms))
 
     def remove_examples(self, examples: Any) -> None:
         """Remove examples, all or nothing.
@@ -394,21 +395,22 @@ class ContainerNER(TrainablePipe):
             self._load()
         return self
 
-    def _teach(self, taught: Sequence[MarkedText], hints: Hints) -> None:
-        """Replace what the tagger knows, unless that passes a limit."""
-        self._learner.require_examples("to learn more")
-        examples = [x for x in taught if not isinstance(x, MarkedTerm)]
-        hints = hints.with_marked_terms(x for x in taught if isinstance(x, MarkedTerm))
-        labels = {*count_labels(examples), *hints.descriptions, *hints.terms}
-        check_limit(len(examples), MAX_EXAMPLES, "examples")
-        check_limit(sum(len(x.words) for x in examples), MAX_WORDS, "words of examples")
+    def _teach(self, added: Sequence[MarkedText], hints: Hints) -> None:
+        """Add examples and terms to those that the tagger has, unless that passes a limit."""
+        learner = self._learner
+        learner.require_examples("to learn more")
+        examples = [x for x in added if not isinstance(x, MarkedTerm)]
+        hints = hints.with_marked_terms(x for x in added if isinstance(x, MarkedTerm))
+        support = SupportSet(examples, after=learner.support)
+        check_limit(len(support.examples), MAX_EXAMPLES, "examples")
+        check_limit(support.n_words, MAX_WORDS, "words of examples")
         check_limit(sum(map(len, hints.terms.values())), MAX_TERMS, "terms")
-        check_limit(len(labels), MAX_LABELS, "labels")
+        check_limit(len({*support.labels, *hints.descriptions, *hints.terms}), MAX_LABELS, "labels")
         if examples or hints.labels:
             self._load()
-        if added := set(examples).difference(self.examples):
-            self._learner.cache.encode(list(added))
-        self._learner.set_examples(examples, hints)
+        if examples:
+            learner.cache.encode(examples)
+        learner.replace(support, hints)
 
     def _load(self) -> None:
         """Load the encoder and its heads on first use, so that `initialize` is optional."""

@@ -59,12 +59,14 @@ class Learner:
     def set_examples(
         self, examples: Iterable[MarkedText], hints: Hints | None = None, fit: Fit | None = None
     ) -> None:
-        """Replace the examples, and the hints if any are given."""
-        self.support, self.hints = SupportSet(examples), hints or self.hints
-        self.fit, self._nearest = fit, None
-        self.revision += 1
+        """Replace the examples, and the hints if any are given, and forget the others' vectors."""
+        self.replace(SupportSet(examples), hints or self.hints, fit)
         hinted = (text for x in self.hints.labels for group in self._hints(x) for text in group)
         self.cache.retain([*self.support.examples, *BACKGROUND, *hinted])
+
+    def replace(self, support: SupportSet, hints: Hints, fit: Fit | None = None) -> None:
+        self.support, self.hints, self.fit, self._nearest = support, hints, fit, None
+        self.revision += 1
 
     def on_examples(self, examples: Iterable[MarkedText]) -> "Learner":
         """A learner with the same hints and some of the examples, which shares their vectors."""

@@ -13,6 +13,7 @@ from spacy.language import Language
 from ..encoder.states import WordStates
 from ..examples.marked import MarkedText
 from ..examples.reader import as_items, read_examples
+from ..examples.sampling import count_labels
 from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Tags, join_tags, tag_words
 
 # A head is fitted on at most this many words, which bounds its time and memory.
@@ -50,8 +51,14 @@ def tag_example(example: MarkedText, tokens: Ints, classes: dict[str, int]) -> T
 class SupportSet:
     """An unchanging set of examples, in an order that owes nothing to the user's or to labels."""
 
-    def __init__(self, examples: Iterable[MarkedText] = ()) -> None:
-        self.examples = tuple(examples)
+    def __init__(
+        self, examples: Iterable[MarkedText] = (), *, after: "SupportSet | None" = None
+    ) -> None:
+        """after: A set to extend. Its totals are carried over, so that adding stays cheap."""
+        added = tuple(examples)
+        self.examples: tuple[MarkedText, ...] = (after.examples if after else ()) + added
+        self.n_words: int = (after.n_words if after else 0) + sum(len(x.words) for x in added)
+        self.labels: set[str] = {*(after.labels if after else ()), *count_labels(added)}
 
     @cached_property
     def ordered(self) -> list[MarkedText]:

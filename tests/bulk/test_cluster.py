@@ -10,6 +10,7 @@ import time
 import psutil
 import pyarrow
 import pyarrow.parquet
+import pytest
 
 from ..dbpedia.servers import Scripted, serving
 from ..util import TEXT, invoke
@@ -19,6 +20,7 @@ def is_loopback(address):
     return ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback
 
 
+@pytest.mark.full
 def test_a_cluster_that_loses_a_worker_writes_what_one_process_does(saved, tmp_path):
     (folder := tmp_path / "in").mkdir()
     rows = [{"id": i, "text": f"{TEXT} {i}"} for i in range(6000)]

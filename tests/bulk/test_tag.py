@@ -8,7 +8,7 @@ import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
-from spacy.tokens import DocBin
+from spacy.tokens import DocBin, Span
 
 from spacy_container.bulk.inputs import Item, Reading
 from spacy_container.bulk.outputs import write_output
@@ -101,6 +101,16 @@ def test_a_run_that_cannot_start_changes_nothing(saved, args, message):
     assert (result.exit_code, Path("old.jsonl").read_text()) == (1, JSONL)
     assert message in result.stderr
     assert sorted(x.name for x in Path().iterdir()) == ["a.txt", "old.jsonl"]
+
+
+def test_a_stock_pipeline_has_no_scores():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "CITY", "pattern": "Leeds"}])
+    nlp.to_disk("ruler")
+    if Span.has_extension("ner_score"):
+        Span.remove_extension("ner_score")
+    [record] = records(invoke("tag", "-", "--model", "ruler", stdin=TEXT))
+    assert record["spans"] == [{"start": 11, "end": 16, "label": "CITY", "score": None}]
 
 
 def test_a_tagger_must_be_named_once(saved):
