@@ -37,7 +37,7 @@ def read_texts(root: Path) -> dict[str, list[str]]:
 
 def few_examples(root: Path) -> list[MarkedText]:
     """20 sentences with WikiGold's four labels."""
-    return read_split(root, "wikigold", "train")[::-40][:20]
+    return read_split(root, "wikigold", "train")[::-30][:20]
 
 
 def many_examples(root: Path, size: int) -> list[MarkedText]:

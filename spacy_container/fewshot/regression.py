@@ -12,6 +12,7 @@ BALANCE = 0.5
 SAMPLE = 256
 BIAS_STEP = 0.1
 MAX_STEPS = 20
+BLOCKS = 16
 
 
 def regress(
@@ -47,8 +48,7 @@ def regress(
     def closure() -> Tensor:
         optimizer.zero_grad()
         current = weights()
-        # With a row for each class, which is twice as fast as the other way round.
-        logits = (current @ features.T).T + BIAS_STEP * biases + offsets
+        logits = _multiply(features, current) + BIAS_STEP * biases + offsets
         losses = logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)
         loss = importance @ losses + penalties @ current.square().sum(1)
         loss.backward()
@@ -56,6 +56,14 @@ def regress(
 
     optimizer.step(closure)
     return torch.column_stack([weights(), BIAS_STEP * biases]).detach()
+
+
+def _multiply(features: Tensor, weights: Tensor) -> Tensor:
+    """`features @ weights.T` by blocks of rows, which is twice as fast with few classes."""
+    size = len(features) // BLOCKS
+    blocks = features[: BLOCKS * size].unflatten(0, (BLOCKS, size))
+    most = torch.bmm(weights.expand(BLOCKS, -1, -1), blocks.mT).mT.flatten(0, 1)
+    return torch.cat([most, features[BLOCKS * size :] @ weights.T])
 
 
 def _steep_directions(features: Tensor, importance: Tensor) -> Tensor:
