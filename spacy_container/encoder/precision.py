@@ -15,7 +15,8 @@ INPUT_RANGE = 127
 INPUT_ZERO = 128
 
 
-def has_int8_kernels() -> bool:
+def has_onednn() -> bool:
+    """Whether this PyTorch and CPU have oneDNN's fast x86 kernels."""
     return torch.backends.mkldnn.is_available() and _cpu_has("avx2")
 
 

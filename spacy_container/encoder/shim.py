@@ -21,7 +21,7 @@ from .loading import load_pretrained
 from .lora import LowRankUpdate
 from .passes import can_pack, prepare, run_rows
 from .pieces import PieceSplitter
-from .precision import half_precision, has_int8_kernels, quantise
+from .precision import half_precision, has_onednn, quantise
 from .windows import Window, batch_windows, kept_pieces
 
 FORMAT = 1
@@ -216,6 +216,6 @@ class EncoderShim(Shim):
         exact = can_pack(self.module)
         if self.full_precision or self.module.device.type != "cpu" or not exact:
             return self.module
-        if self._int8 is None and has_int8_kernels():
+        if self._int8 is None and has_onednn():
             self._int8 = quantise(self.module)
         return self._int8 or self.module

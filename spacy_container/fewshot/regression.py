@@ -1,7 +1,11 @@
 """Logistic regression on unit vectors, with classes weighted and labels that may be partial."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
+
+from ..encoder.precision import has_onednn
 
 # Chosen on the benchmark's dev splits.
 INVERSE_PENALTY = 30.0
@@ -12,7 +16,6 @@ BALANCE = 0.5
 SAMPLE = 256
 BIAS_STEP = 0.1
 MAX_STEPS = 20
-BLOCKS = 16
 
 
 def regress(
@@ -42,13 +45,15 @@ def regress(
         [point, biases], max_iter=MAX_STEPS, history_size=MAX_STEPS, line_search_fn="strong_wolfe"
     )
 
+    multiply: Any = _Product.apply if has_onednn() else torch.nn.functional.linear
+
     def weights() -> Tensor:
         return point - point @ steep @ steep.T
 
     def closure() -> Tensor:
         optimizer.zero_grad()
         current = weights()
-        logits = _multiply(features, current) + BIAS_STEP * biases + offsets
+        logits = multiply(features, current) + BIAS_STEP * biases + offsets
         losses = logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)
         loss = importance @ losses + penalties @ current.square().sum(1)
         loss.backward()
@@ -58,12 +63,18 @@ def regress(
     return torch.column_stack([weights(), BIAS_STEP * biases]).detach()
 
 
-def _multiply(features: Tensor, weights: Tensor) -> Tensor:
-    """`features @ weights.T` by blocks of rows, which is twice as fast with few classes."""
-    size = len(features) // BLOCKS
-    blocks = features[: BLOCKS * size].unflatten(0, (BLOCKS, size))
-    most = torch.bmm(weights.expand(BLOCKS, -1, -1), blocks.mT).mT.flatten(0, 1)
-    return torch.cat([most, features[BLOCKS * size :] @ weights.T])
+class _Product(torch.autograd.Function):
+    """`features @ weights.T` by oneDNN, which is several times faster than MKL with few classes."""
+
+    @staticmethod
+    def forward(context: Any, features: Tensor, weights: Tensor) -> Tensor:
+        context.features = features
+        return torch.ops.mkldnn._linear_pointwise(features, weights, None, "none", [], "")
+
+    @staticmethod
+    def backward(context: Any, d_logits: Tensor) -> tuple[None, Tensor]:
+        operands = d_logits.T.contiguous(), context.features.T
+        return None, torch.ops.mkldnn._linear_pointwise(*operands, None, "none", [], "")
 
 
 def _steep_directions(features: Tensor, importance: Tensor) -> Tensor:

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from thinc.api import SGD
 
 from spacy_container.encoder.model import build_encoder, build_encoder_tok2vec
-from spacy_container.encoder.precision import Int8Linear, has_int8_kernels
+from spacy_container.encoder.precision import Int8Linear, has_onednn
 
 from ..util import run
 from .test_encoder import encode
 
-pytestmark = pytest.mark.skipif(not has_int8_kernels(), reason="the CPU has no int8 kernels")
+pytestmark = pytest.mark.skipif(not has_onednn(), reason="the CPU has no int8 kernels")
 NLP = spacy.blank("en")
 # Every product is as large as it can be, which is where 16-bit sums would overflow.
 EXTREMES = """
