@@ -39,7 +39,7 @@ class Table(NamedTuple):
         allowed = numpy.eye(self.allowed.shape[1], dtype=bool)[list(classes)]
         ones = numpy.ones(len(classes), dtype="f")
         added: Any = numpy.concatenate(vectors), classes, [UNKNOWN] * len(classes), allowed, ones
-        return Table(*(numpy.concatenate(pair) for pair in zip(self, added, strict=True)))
+        return Table._make(numpy.concatenate(pair) for pair in zip(self, added, strict=True))
 
 
 def tag_example(example: MarkedText, tokens: Ints, classes: dict[str, int]) -> Tags:
