@@ -40,7 +40,7 @@ def test_the_readme(tmp_path, capsys):
 
 
 def test_the_component_page(capsys):
-    assert "PLANT" in run_python("docs/component.md", capsys)
+    assert run_python("docs/component.md", capsys).endswith("\n1.0 1.0\n")
 
 
 def test_the_corrector_page(tmp_path, capsys):
