@@ -4,12 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from spacy.cli import app
 from spacy.language import Language
 from thinc.api import require_gpu
+
+from .examples.marked import AlignmentMode
 
 cli = typer.Typer(name="container", help="Few-shot named-entity recognition.", no_args_is_help=True)
 app.add_typer(cli)
@@ -40,7 +42,7 @@ def _reporting_errors() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def _alignment(expand: bool) -> Literal["strict", "expand"]:
+def _alignment(expand: bool) -> AlignmentMode:
     return "expand" if expand else "strict"
 
 

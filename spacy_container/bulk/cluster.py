@@ -5,7 +5,7 @@ import logging
 import os
 import site
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -37,8 +37,7 @@ class Worker:
         self.nlp, self.field = ray.get(pipeline), field
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        tagged = tag_items(self.nlp, map(_unpack, batch["item"]), self.field)
-        return {"item": numpy.array([json.dumps(item) for item in tagged], dtype=object)}
+        return _pack(tag_items(self.nlp, map(_unpack, batch["item"]), self.field))
 
 
 def tag_on_ray(
@@ -107,10 +106,13 @@ def _connect(address: str) -> Iterator[Any]:
 
 
 def _read(batch: dict[str, Any], reading: Reading) -> Iterator[dict[str, Any]]:
-    """Items travel as JSON, because records need not share a schema."""
     for name, path in zip(batch["name"], batch["path"], strict=True):
-        for items in spacy.util.minibatch(reading.items(Path(path), name), READ_RECORDS):
-            yield {"item": numpy.array([json.dumps(item) for item in items], dtype=object)}
+        yield from map(_pack, spacy.util.minibatch(reading.items(Path(path), name), READ_RECORDS))
+
+
+def _pack(items: Iterable[Item]) -> dict[str, Any]:
+    """Items travel as JSON, because records need not share a schema."""
+    return {"item": numpy.array([json.dumps(item) for item in items], dtype=object)}
 
 
 def _unpack(packed: str) -> Item:

@@ -315,7 +315,7 @@ class ContainerNER(TrainablePipe):
         """
         validate_get_examples(get_examples, "ContainerNER.initialize")
         self._link.nlp = nlp or self._link.nlp
-        given = support and read_examples(self._link.nlp, Path(support), limited=True)
+        given = read_examples(self._link.nlp, Path(support), limited=True) if support else None
         references = (example.reference for example in get_examples())
         corpus = [MarkedText.from_doc(doc) for doc in references if doc.has_annotation("ENT_IOB")]
         self._load()
@@ -323,7 +323,7 @@ class ContainerNER(TrainablePipe):
             self.cfg["source_labels"] = labels if self.objective.label else []
             self.cfg["transitions"] = corpus_transitions(corpus).tolist()
             reset_label_head(self.model, len(self.cfg["source_labels"]))
-        if isinstance(given, list):
+        if given is not None:
             self._learner.set_examples(())
             self._teach(given, self._learner.hints)
         elif not self._learner.labels and labels:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..examples.marked import LabelledSpan, MarkedText
@@ -27,9 +27,10 @@ class Grades:
     def add(self, example: MarkedText, found: Sequence[ScoredSpan]) -> list[Error]:
         """Count one text's spans, leaving out those that its annotation says nothing about."""
         marked, unknown = example.token_spans, set(example.unknown)
-        touched, matched, errors = set(), set(), []
+        touched: set[LabelledSpan] = set()
+        matched, errors = set(), []
         for span in found:
-            others = list(_overlapping(marked, span))
+            others = _overlapping(marked, span)
             out_of_scope = example.labels is not None and span.label not in example.labels
             if not others and (out_of_scope or unknown.intersection(range(span.start, span.end))):
                 continue
@@ -58,9 +59,9 @@ class Grades:
         }
 
 
-def _overlapping(marked: Sequence[LabelledSpan], span: ScoredSpan) -> Iterator[LabelledSpan]:
+def _overlapping(marked: Sequence[LabelledSpan], span: ScoredSpan) -> Sequence[LabelledSpan]:
     first = bisect_right(marked, span.start, key=lambda other: other[1])
-    return iter(marked[first : bisect_left(marked, span.end, key=lambda other: other[0])])
+    return marked[first : bisect_left(marked, span.end, key=lambda other: other[0])]
 
 
 def _scores(counts: Counter[str]) -> dict[str, Any]:

@@ -123,7 +123,8 @@ class SupportSet:
         """labels: In class order, starting with those of the examples."""
         encoded = [(example, states) for example, states in encoded if len(states.tokens)]
         tags = [self.tags(example, states.tokens) for example, states in encoded]
-        kept, counts = _thin(join_tags(tags).classes)
+        classes, places = join_tags(tags)
+        kept, counts = _thin(classes)
         edges = numpy.cumsum([len(x.classes) for x in tags])
         vectors, allowed = [], []
         for (example, states), own, rows in zip(
@@ -139,8 +140,7 @@ class SupportSet:
             allowed.append(mask)
         # PyTorch converts from half precision several times faster than NumPy.
         joined = torch.from_numpy(numpy.concatenate(vectors)).float().numpy()
-        classes, places = (x[kept] for x in join_tags(tags))
-        return Table(joined, classes, places, numpy.concatenate(allowed), counts[kept])
+        return Table(joined, classes[kept], places[kept], numpy.concatenate(allowed), counts[kept])
 
 
 def _thin(classes: Ints) -> tuple[Bools, Floats]:
