@@ -1,4 +1,4 @@
-"""Read what earlier components left on a doc, and write spans with their scores."""
+"""Read a doc's words and annotation as arrays, and write spans with their scores."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,11 +10,12 @@ from spacy.training import Example
 from spacy.util import filter_spans
 
 from .boundaries import is_paragraph_break
-from .decoding import Constraints
-from .tags import Ints
+from .decoding.segments import Constraints
+from .decoding.tags import Floats, Ints, Tags, tag_words
 
 # The values of `Token.ent_iob`. A blocked token begins an entity that has no type.
 MISSING, INSIDE, OUTSIDE, BEGIN = range(4)
+LABELS_SCORED = 5
 
 
 class ScoredSpan(NamedTuple):
@@ -30,6 +31,14 @@ class ScoredSpan(NamedTuple):
     label_scores: dict[str, float]
 
 
+def rank_labels(
+    labels: Sequence[str], weights: Floats, n: int | None = LABELS_SCORED
+) -> dict[str, float]:
+    """The `n` heaviest labels, each with its share of all the weights."""
+    shares = weights / (weights.sum() or 1)
+    return {labels[i]: float(shares[i]) for i in (-shares).argsort(kind="stable")[:n]}
+
+
 def install_extensions() -> None:
     for name in ("ner_score", "ner_label_scores"):
         if not Span.has_extension(name):
@@ -39,6 +48,22 @@ def install_extensions() -> None:
 def clear_scores(ent: Span) -> None:
     """Forget what a tagger thought of a span that is being replaced."""
     ent._.ner_score = ent._.ner_label_scores = None
+
+
+def find_words(doc: Doc) -> Ints:
+    """The indices of the tokens that are not whitespace."""
+    return numpy.flatnonzero([not token.text.isspace() for token in doc])
+
+
+def read_gold(example: Example, classes: dict[str, int]) -> Tags:
+    """The reference's tags for the predicted doc's words. Misaligned ones are unknown.
+
+    classes: Each label's number, from 1. Labels that it lacks are added to it.
+    """
+    doc = example.predicted
+    ents, biluo = example.get_aligned_ents_and_ner() if len(doc) else ([], [])
+    spans = [(e.start, e.end, classes.setdefault(e.label_, len(classes) + 1)) for e in ents]
+    return tag_words(find_words(doc), spans, [i for i, tag in enumerate(biluo) if tag is None])
 
 
 def find_constraints(doc: Doc, tokens: Ints, *, keep_entities: bool) -> Constraints:

@@ -1,13 +1,17 @@
+import io
+import json
 import re
 import string
 
 import pytest
+import sentencepiece
 import torch
+import transformers
 from hypothesis import settings
 from spacy.util import fix_random_seed
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from .util import EXAMPLES, WIRINGS, make_pipeline
+from .util import EXAMPLES, ROOT, WIRINGS, make_pipeline
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -60,3 +64,31 @@ def saved(tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved")
     make_pipeline(tiny)[0].to_disk(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def translators(tmp_path_factory):
+    """Folders with a small random Marian and M2M100, whose output is noise."""
+    root, pieces = tmp_path_factory.mktemp("translators"), io.BytesIO()
+    text = (ROOT / "assets/shipping/train.txt").read_text().splitlines()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(text), model_writer=pieces, vocab_size=200, pad_id=3, minloglevel=2
+    )
+    (root / "spm").write_bytes(pieces.getvalue())
+    splitter = sentencepiece.SentencePieceProcessor(model_proto=pieces.getvalue())
+    (root / "vocab").write_text(json.dumps({splitter.id_to_piece(i): i for i in range(200)}))
+    spm, vocab = str(root / "spm"), str(root / "vocab")
+    tokenizers = {
+        "marian": transformers.MarianTokenizer(spm, spm, vocab, model_max_length=64),
+        "m2m_100": transformers.M2M100Tokenizer(vocab, spm, model_max_length=64),
+    }
+    sizes = {"d_model": 16, "encoder_ffn_dim": 16, "decoder_ffn_dim": 16, "init_std": 1.0}
+    sizes |= {f"{x}coder_{y}": 2 for x in ("en", "de") for y in ("layers", "attention_heads")}
+    torch.manual_seed(0)
+    for kind, tokenizer in tokenizers.items():
+        ids = {"pad_token_id": 3, "eos_token_id": 2, "decoder_start_token_id": 3}
+        size = 200 if kind == "marian" else 300
+        config = transformers.AutoConfig.for_model(kind, vocab_size=size, **ids, **sizes)
+        transformers.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(root / kind)
+        tokenizer.save_pretrained(root / kind)
+    return {kind: str(root / kind) for kind in tokenizers}

@@ -67,3 +67,22 @@ def test_convert_joins_examples_and_splits_labels_by_dbpedia(tmp_path):
         [("Berlin", "LOC@City"), ("Charles Darwin", "PER")],
         [("Microsoft", "PER"), ("Erewhon", "LOC")],
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("learn missing.txt --index no.db --output new", "no.db"),
+        ("add-corrector missing --index no.db --output new", "no.db"),
+        ("export-adapter missing --output a.bin", "must end in .safetensors"),
+        ("convert missing.txt --output a.bin", "must end in .spacy"),
+        ("backtranslate missing.txt --output a.bin", "must end in .jsonl"),
+        ("check --model missing --report a.bin", "must end in .html"),
+        ("pretrain missing.jsonl --output new --temperature 0", "must be above 0"),
+    ],
+)
+def test_bad_options_are_found_before_any_work(command, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = invoke(*command.split())
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert message in result.stderr

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_container.decoding import Constraints, best_segments
-from spacy_container.tags import tag_words
+from spacy_container.decoding.segments import Constraints, best_segments
+from spacy_container.decoding.tags import tag_words
 
 
 def segmentations(start, n_words, n_labels):

@@ -12,15 +12,18 @@ from ..examples.files import (
     JSONL_SUFFIXES,
     READ_ERRORS,
     decode,
+    holds_one_value,
     is_json_record,
     list_files,
     open_file,
     parse_json,
+    read_docs,
+    read_json_value,
     suffix_of,
 )
 
 STDIN = Path("-")
-SUFFIXES = {"", ".txt", ".text", ".md", ".json", ".parquet", *JSONL_SUFFIXES}
+SUFFIXES = {"", ".txt", ".text", ".md", ".json", ".parquet", ".spacy", *JSONL_SUFFIXES}
 PARQUET_ROWS = 1024
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -47,7 +50,9 @@ class Reading(NamedTuple):
         name = name or str(path)
         try:
             for where, record in self._records(path, name):
-                problem = self._find_problem(record)
+                problem = find_text_problem(record, self.field)
+                if isinstance(record, dict) and self.field not in record:
+                    problem += "; --field names another key"
                 yield Item(name + where, {} if problem else record, problem)
         except READ_ERRORS as error:
             yield Item(name, {}, f"cannot read the file: {error}")
@@ -58,6 +63,12 @@ class Reading(NamedTuple):
             raise ValueError(f"its suffix should be one of {', '.join(sorted(SUFFIXES - {''}))}")
         if suffix == ".parquet":
             yield from ((f", row {i}", row) for i, row in enumerate(_parquet_rows(path), 1))
+            return
+        if suffix == ".spacy":
+            with open_file(path) as corpus:
+                yield from (
+                    (f", {x}", {self.field: doc.text}) for x, doc in read_docs(corpus.read())
+                )
             return
         file: Any = sys.stdin.buffer if path == STDIN else open_file(path)
         # Latin-1 passes bytes through, so that one line's bad bytes spoil that line only.
@@ -80,25 +91,26 @@ class Reading(NamedTuple):
                 continue
             if not line.strip():
                 continue
-            if is_jsonl is None and suffix == ".json" and not isinstance(parse_json(line), dict):
-                parsed = json.loads(decode(data + b"".join(lines)))
-                for i, x in enumerate(parsed if isinstance(parsed, list) else [parsed], 1):
-                    yield f", record {i}", {self.field: x} if isinstance(x, str) else x
+            if is_jsonl is None and holds_one_value(suffix, line):
+                for where, x in read_json_value(decode(data + b"".join(lines))):
+                    yield f", {where}", {self.field: x} if isinstance(x, str) else x
                 return
             if is_jsonl is None:
                 is_jsonl = is_json_record(line.strip())
             yield f", line {number}", parse_json(line) if is_jsonl else {self.field: line}
 
-    def _find_problem(self, record: Any) -> str:
-        if isinstance(record, ValueError):
-            return str(record)
-        if not isinstance(record, dict) or not isinstance(record.get(self.field), str):
-            return f'it has no string under "{self.field}"; --field names another key'
-        return "its text holds half of a character" if _SURROGATE.search(record[self.field]) else ""
+
+def find_text_problem(record: Any, field: str) -> str:
+    """What keeps a record's field from being read as text, if anything."""
+    if isinstance(record, ValueError):
+        return str(record)
+    if not isinstance(record, dict) or not isinstance(record.get(field), str):
+        return f'it has no string under "{field}"'
+    return f"its {field} holds half of a character" if _SURROGATE.search(record[field]) else ""
 
 
 def find_inputs(
-    paths: Sequence[Path], output: Path | None, examples: Sequence[Path] | None
+    paths: Sequence[Path], output: Path | None, examples: Sequence[Path] | None = None
 ) -> list[Path]:
     """The files to read. The output may be none of them, nor one of the examples."""
     files = []

@@ -13,7 +13,7 @@ from spacy.tokens import DocBin
 from spacy.util import filter_spans
 
 from ..examples.markup import to_markup
-from ..pages import page_start
+from .pages import page_start
 
 Records = Iterable[dict[str, Any]]
 Format = Callable[[Records, str, Language], Iterable[bytes]]

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..saving.replacing import replacing
 from .dumps import Kind, read_facts
-from .index import SCHEMA, is_index, replacing
+from .index import SCHEMA, is_index
 
 # Facts are appended as they come, and sorted once. SQLite sorts on disk past its cache size.
 _STAGE = """
@@ -40,7 +41,7 @@ def build_index(dumps: Sequence[Path], output: Path, *, progress: bool = True) -
         raise ValueError(f"The dump {missing[0]} is not a file.")
     size = sum(path.stat().st_size for path in dumps)
     with (
-        replacing(output.resolve()) as scratch,
+        replacing(output) as scratch,
         closing(sqlite3.connect(scratch)) as database,
         tqdm(total=size, unit="B", unit_scale=True, desc="Reading", disable=not progress) as bar,
     ):

@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
-from ..formats import check_format
+from ..saving.formats import check_format
 from .correction import correct
 from .graph import Graph
 from .index import Index

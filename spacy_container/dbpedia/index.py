@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..formats import check_format
+from ..saving.formats import check_format
+from ..saving.replacing import replacing
 from .graph import Page
 
 FORMAT = 1
@@ -81,15 +81,6 @@ def is_index(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(72)[68:] == APPLICATION_ID.to_bytes(4)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` only if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}-") as folder:
-        yield Path(folder, path.name)
-        Path(folder, path.name).replace(path)
 
 
 def _split(joined: str) -> list[str]:

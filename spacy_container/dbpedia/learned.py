@@ -6,10 +6,10 @@ import numpy
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
+from ..decoding.tags import Floats
 from ..examples.marked import MarkedText
 from ..fewshot.batching import plain_words
 from ..fewshot.component import ContainerNER
-from ..tags import Floats
 from .label_maps import BORROWED, Fits, LabelMap
 from .names import tidy
 from .ontology import Lineage

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import spacy
 
+from ..decoding.tags import SUBTYPE
 from ..examples.marked import MarkedText
 from ..examples.sampling import count_labels
-from ..tags import SUBTYPE
 from .label_maps import closest_scheme
 
 # Pages get these classes when nothing closer is known, so they are no kind of their own.

@@ -6,6 +6,7 @@ from typing import Any
 from spacy.language import Language
 
 from ..fewshot.component import ContainerNER
+from ..tagger import SpanTagger
 from .label_maps import LabelMap, closest_scheme, read_mapping, scheme_labels, scheme_map
 from .learned import LearnedMap, Votes, count_votes
 from .retrieval import Retriever
@@ -77,8 +78,8 @@ class MapChooser:
             if component is corrector:
                 break
             assigns = self.nlp.get_pipe_meta(name).assigns
-            # These two choose by a setting whether they write entities.
-            if isinstance(component, ContainerNER):
+            # Our taggers and span_ruler choose by a setting whether they write entities.
+            if isinstance(component, SpanTagger):
                 writes = component.spans_key is None
             else:
                 writes = getattr(component, "annotate_ents", "doc.ents" in assigns or not assigns)

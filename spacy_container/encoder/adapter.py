@@ -11,7 +11,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from ..formats import check_format
+from ..saving.formats import check_format
 from .lora import adaptable_layers
 
 FORMAT = 1
@@ -40,8 +40,6 @@ class Adapter:
             layer.weight.data.addmm_(self.factors[f"{name}.up"], self.factors[f"{name}.down"])
 
     def save(self, path: Path) -> None:
-        if path.suffix != SUFFIX:
-            raise ValueError(f"An adapter's name must end in {SUFFIX}, but the output is {path}.")
         path.parent.mkdir(parents=True, exist_ok=True)
         groups = {"factors": self.factors, "heads": self.heads}
         tensors = {

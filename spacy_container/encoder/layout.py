@@ -9,7 +9,7 @@ import numpy
 from spacy.tokens import Doc
 
 from ..boundaries import ends_sentence
-from ..tags import Ints
+from ..decoding.tags import Ints
 from .pieces import PieceSplitter
 from .windows import Window, cut_windows
 

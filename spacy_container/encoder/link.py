@@ -8,6 +8,7 @@ from typing import Any
 import numpy
 import torch
 from spacy.language import Language
+from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc
 from spacy_transformers import Transformer, TransformerModel
 from spacy_transformers.layers import TransformerListener
@@ -25,6 +26,27 @@ def own_shim(model: Model) -> EncoderShim | None:
     return next((shim for shim in model.shims if isinstance(shim, EncoderShim)), None)
 
 
+def prepare_layers(model: Model, lang: str | None) -> None:
+    """Tell the encoders that a component owns its language, for their choice of a default."""
+    make_fork_safe()
+    for shim in filter(None, map(own_shim, model.walk())):
+        shim.lang = shim.lang or lang
+
+
+def require_upstream(model: Model, docs: Sequence[Doc]) -> None:
+    """A listener reads zeros, and says nothing, from a doc that its upstream has not seen."""
+    for node in model.walk():
+        if isinstance(node, TransformerListener):
+            unseen = any(getattr(doc._, "trf_data", None) is None for doc in docs)
+        else:
+            unseen = isinstance(node, Tok2VecListener) and any(not x.tensor.size for x in docs)
+        if unseen:
+            raise ValueError(
+                "The tagger listens to a transformer or tok2vec component, which has not run on "
+                "this doc. Enable it and keep it before the tagger, with no doc_cleaner in between."
+            )
+
+
 class EncoderLink:
     """Finds the encoder behind a component's model anew on each use, as pipelines get rewired."""
 
@@ -32,15 +54,12 @@ class EncoderLink:
         self.nlp = nlp
         self.model = model
         self._checked: str | None = None
-        make_fork_safe()
-        owned = self._owned()
-        if owned is None and not _listeners(model):
+        prepare_layers(model, nlp.lang)
+        if self._owned() is None and not _listeners(model):
             raise ValueError(
                 "model.tok2vec must be spacy_container.Encoder.v1, or spacy-transformers' "
                 "TransformerListener.v1 or Tok2VecTransformer.v3."
             )
-        if owned is not None and (shim := own_shim(owned)):
-            shim.lang = shim.lang or nlp.lang
 
     @property
     def encoder(self) -> Model:
@@ -76,12 +95,7 @@ class EncoderLink:
         """The vectors of docs on their way through the pipeline, each doc's in parts."""
         if self._owned() is not None:
             return self._encode_parts(docs)
-        upstream = self.upstream
-        if any(doc._.trf_data is None for doc in docs):
-            raise ValueError(
-                f"The tagger listens to the component '{upstream.name}', which has not run on this "
-                "doc. Enable it and keep it before the tagger, with no doc_cleaner in between."
-            )
+        require_upstream(self.model, docs)
         self._check_origin(docs)
         return (read_parts(doc._.trf_data) for doc in docs)
 

@@ -1,27 +1,45 @@
-"""Load a transformer and its tokenizer from the hub, a folder or an adapter file."""
+"""A transformer and its tokenizer, from the hub, a folder or an adapter file, and to a folder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import srsly
 import torch
 import transformers
-from tokenizers import Tokenizer
+from safetensors.torch import load_file, save_file
 
+from ..saving.formats import check_format
 from .adapter import SUFFIX, Adapter
+
+# What a folder of ours holds beside Hugging Face's files.
+MANIFEST = "spacy_container.json"
+HEADS = "tagger_heads.safetensors"
+FORMAT = 1
 
 
 class Pretrained(NamedTuple):
+    """heads: The tagger heads that were trained with an adapter, if the encoder began as one."""
+
     module: Any
-    tokenizer: Tokenizer
-    heads: dict[str, torch.Tensor]  # An adapter's tagger heads; otherwise empty.
+    tokenizer: Any
+    heads: dict[str, torch.Tensor]
+
+    def save(self, folder: Path) -> None:
+        """Write a folder that Hugging Face's libraries read too."""
+        self.module.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+        save_file(self.heads, folder / HEADS)
+        files = sorted(path.name for path in folder.iterdir())
+        srsly.write_json(folder / MANIFEST, {"format": FORMAT, "files": [*files, MANIFEST]})
 
 
 def load_pretrained(name: str) -> Pretrained:
     """Load a hub name, a local folder, or an adapter file together with its base."""
     adapter = Adapter.load(Path(name)) if name.endswith(SUFFIX) else None
     source, revision = (adapter.base, adapter.revision) if adapter else (name, None)
+    heads = load_file(Path(source, HEADS)) if list_saved(Path(source)) else {}
     # An adapter's base is known to fit, so the report on its unused weights is only noise.
     with _errors_only() if adapter else nullcontext():
         module = transformers.AutoModel.from_pretrained(
@@ -32,7 +50,16 @@ def load_pretrained(name: str) -> Pretrained:
         raise ValueError(f"The encoder {name!r} has no tokenizer.json, which is needed here.")
     if adapter:
         adapter.apply(module)
-    return Pretrained(module, tokenizer.backend_tokenizer, adapter.heads if adapter else {})
+    return Pretrained(module, tokenizer, adapter.heads if adapter else heads)
+
+
+def list_saved(folder: Path) -> list[str]:
+    """The names of the files that `Pretrained.save` wrote there, if it did."""
+    if not (folder / MANIFEST).is_file():
+        return []
+    manifest = cast(dict[str, Any], srsly.read_json(folder / MANIFEST))
+    check_format(f"the encoder in {folder}", manifest.get("format"), FORMAT)
+    return manifest["files"]
 
 
 def hub_revision(name: str) -> str | None:

@@ -13,9 +13,9 @@ from thinc.api import Model, chain, get_array_module, reduce_mean, torch2xp, xp2
 from thinc.types import Floats2d, Ragged
 from transformers.utils.generic import ModelOutput
 
-from ..tags import Ints
+from ..decoding.tags import Ints
 from .layout import lay_out
-from .shim import EncoderShim
+from .shim import BATCH_PIECES, LORA_RANK, WINDOW, EncoderShim
 from .windows import MIN_WINDOW
 
 
@@ -23,9 +23,9 @@ from .windows import MIN_WINDOW
 def build_encoder(
     name: str | None = None,
     lang: str | None = None,
-    lora_rank: int = 8,
-    window: int = 128,
-    batch_pieces: int = 2048,
+    lora_rank: int = LORA_RANK,
+    window: int = WINDOW,
+    batch_pieces: int = BATCH_PIECES,
     full_precision: bool = False,
 ) -> Model[list[Doc], FullTransformerBatch]:
     """A transformer that serves as a `transformer` component's model or as a tagger's own.

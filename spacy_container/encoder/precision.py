@@ -20,15 +20,19 @@ def has_onednn() -> bool:
     return torch.backends.mkldnn.is_available() and _cpu_has("avx2")
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware itself multiplies in bfloat16."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and _cpu_has("avx512_bf16")
+
+
 def half_precision(device: torch.device, is_train: bool) -> AbstractContextManager:
     """Multiply in 16 bits. Gradients underflow in float16, so training needs native bfloat16."""
-    if device.type != "cuda":
-        native = device.type == "cpu" and _cpu_has("avx512_bf16")
-        return torch.autocast("cpu", torch.bfloat16, enabled=is_train and native)
-    if is_train:
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.autocast("cuda", torch.bfloat16) if native else nullcontext()
-    return torch.autocast("cuda", torch.float16)
+    if is_train and has_bfloat16(device):
+        return torch.autocast(device.type, torch.bfloat16)
+    is_fast = not is_train and device.type == "cuda"
+    return torch.autocast("cuda", torch.float16) if is_fast else nullcontext()
 
 
 def quantise(module: nn.Module) -> nn.Module:

@@ -15,7 +15,7 @@ from thinc.api import Optimizer, Shim, get_torch_default_device, torch2xp, xp2to
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from ..formats import check_format
+from ..saving.formats import check_format
 from .adapter import default_adapter
 from .loading import load_pretrained
 from .lora import LowRankUpdate
@@ -25,6 +25,9 @@ from .precision import half_precision, has_onednn, quantise
 from .windows import Window, batch_windows, kept_pieces
 
 FORMAT = 1
+LORA_RANK = 8
+WINDOW = 128
+BATCH_PIECES = 2048
 SAMPLES_PER_TENSOR = 32
 # In 8 bits the products are so fast that a pass should stay in the processor's cache.
 INT8_PIECES = 512
@@ -53,12 +56,12 @@ class EncoderShim(Shim):
 
     def __init__(
         self,
-        name: str | None,
-        lang: str | None,
-        lora_rank: int,
-        window: int,
-        batch_pieces: int,
-        full_precision: bool,
+        name: str | None = None,
+        lang: str | None = None,
+        lora_rank: int = LORA_RANK,
+        window: int = WINDOW,
+        batch_pieces: int = BATCH_PIECES,
+        full_precision: bool = False,
     ) -> None:
         super().__init__(None)
         self.name = name
@@ -100,7 +103,16 @@ class EncoderShim(Shim):
         module, tokenizer, self.heads = load_pretrained(
             self.name or str(default_adapter(cast(str, self.lang)))
         )
-        self._adopt(module, tokenizer)
+        self.adopt(module, tokenizer.backend_tokenizer)
+
+    def adopt(self, module: Any, tokenizer: Tokenizer) -> None:
+        """Hold this transformer from now on."""
+        make_fork_safe()
+        prepare(module)
+        self._model = module.to(get_torch_default_device()).eval()
+        self.splitter = PieceSplitter(tokenizer)
+        self._lora = None
+        self._forget_weights()
 
     def encode(self, ids: list[int], windows: Sequence[Window], is_train: bool) -> list[Tensor]:
         """Run consecutive windows over the piece `ids`.
@@ -181,7 +193,7 @@ class EncoderShim(Shim):
             with no_init_weights():
                 module = transformers.AutoModel.from_config(config, dtype=torch.float32)
             module.load_state_dict(safetensors.torch.load(saved.pop("weights")), assign=True)
-            self._adopt(module, Tokenizer.from_str(saved["tokenizer"]))
+            self.adopt(module, Tokenizer.from_str(saved["tokenizer"]))
         return self
 
     def __getstate__(self) -> tuple[dict[str, Any], bytes]:
@@ -192,14 +204,6 @@ class EncoderShim(Shim):
     def __setstate__(self, state: tuple[dict[str, Any], bytes]) -> None:
         vars(self).update(state[0])
         self.from_bytes(state[1])
-
-    def _adopt(self, module: Any, tokenizer: Tokenizer) -> None:
-        make_fork_safe()
-        prepare(module)
-        self._model = module.to(get_torch_default_device()).eval()
-        self.splitter = PieceSplitter(tokenizer)
-        self._lora = None
-        self._forget_weights()
 
     def _forget_weights(self) -> None:
         """Drop what was computed from the weights, as they change."""

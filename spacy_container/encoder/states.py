@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from spacy_transformers.data_classes import TransformerData
 from thinc.api import NumpyOps, to_numpy
 
-from ..tags import Ints
+from ..decoding.tags import Ints
 from .layout import Layout, lay_out
 from .shim import EncoderShim
 

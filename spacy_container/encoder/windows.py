@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy
 
-from ..tags import Ints
+from ..decoding.tags import Ints
 
 # A shorter stretch is joined to its neighbour: it is often an abbreviation, not a sentence.
 MIN_WINDOW = 8

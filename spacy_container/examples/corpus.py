@@ -30,8 +30,6 @@ def read_slice(
 
 def write_corpus(examples: Sequence[MarkedText], output: Path, join: int) -> int:
     """Write each `join` consecutive examples as one doc, and return the number of docs."""
-    if output.suffix != ".spacy":
-        raise ValueError(f"The output must end in .spacy for spaCy to read it, but is {output}.")
     if join > 1:
         examples = [join_texts(examples[i : i + join]) for i in range(0, len(examples), join)]
     vocab = Vocab()

@@ -8,12 +8,13 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from .columns import looks_like_columns, read_columns, split_rows
 from .limits import MAX_FILE_BYTES, MAX_FILE_LINES, LimitError, check_limit
-from .terms import find_header, read_terms
+from .ontonotes import OPENING, is_spare_copy, read_ontonotes
+from .terms import has_term_header, read_terms
 
 COLUMN_SUFFIXES = {".bio", ".biluo", ".conll", ".iob", ".iob2", ".tsv"}
 JSONL_SUFFIXES = {".jsonl", ".ndjson"}
@@ -53,7 +54,7 @@ def parse_json(line: str) -> Any:
     try:
         return json.loads(line)
     except json.JSONDecodeError as error:
-        return ValueError(f"invalid JSON: {error.msg} at column {error.colno}")
+        return ValueError(f"invalid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
     except (ValueError, RecursionError) as error:
         return ValueError(f"invalid JSON: {error}")
 
@@ -64,6 +65,8 @@ def is_json_record(line: str) -> bool:
 
 def read_file(path: Path, *, limited: bool) -> Iterator[tuple[str, Any]]:
     """Yield where each example stands, and the example or the `ValueError` that it caused."""
+    if is_spare_copy(path):
+        return
     try:
         with open_file(path) as file:
             data = file.read(MAX_FILE_BYTES + 1 if limited else -1)
@@ -77,36 +80,63 @@ def read_file(path: Path, *, limited: bool) -> Iterator[tuple[str, Any]]:
         yield str(path), ValueError(f"cannot read the file: {error}")
 
 
-def _read_data(data: bytes, suffix: str) -> Iterator[tuple[str, Any]]:
-    if suffix == ".spacy":
-        docs = DocBin().from_bytes(data).get_docs(Vocab())
-        return ((f"doc {i}", doc) for i, doc in enumerate(docs, 1))
-    text = decode(data)
+def split_lines(text: str) -> list[str]:
     # Not str.splitlines, which also splits at characters that may stand inside a text. Joined files
     # have a BOM at the start of each.
-    lines = [x.lstrip("\ufeff") for x in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+    return [x.lstrip("\ufeff") for x in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+
+
+def holds_one_value(suffix: str, first_line: str) -> bool:
+    """Whether a file is one JSON value. Some tools give one record a line the suffix .json too."""
+    if suffix != ".json":
+        return False
+    return first_line.lstrip().startswith("[") or not isinstance(parse_json(first_line), dict)
+
+
+def read_json_value(text: str) -> Iterator[tuple[str, Any]]:
+    parsed = json.loads(text)
+    records = parsed if isinstance(parsed, list) else [parsed]
+    return ((f"record {i}", record) for i, record in enumerate(records, 1))
+
+
+def read_json(lines: list[str], suffix: str) -> Iterator[tuple[str, Any]]:
+    """Each record and where it stands, from one list or from a record a line."""
+    filled = _filled(lines)
+    if filled and holds_one_value(suffix, filled[0][1]):
+        return read_json_value("\n".join(lines))
+    return ((f"line {i}", parse_json(line)) for i, line in filled)
+
+
+def read_docs(data: bytes) -> Iterator[tuple[str, Doc]]:
+    docs = DocBin().from_bytes(data).get_docs(Vocab())
+    return ((f"doc {i}", doc) for i, doc in enumerate(docs, 1))
+
+
+def _filled(lines: list[str]) -> list[tuple[int, str]]:
+    return [(i, line.strip()) for i, line in enumerate(lines, 1) if line.strip()]
+
+
+def _read_data(data: bytes, suffix: str) -> Iterator[tuple[str, Any]]:
+    if suffix == ".spacy":
+        return read_docs(data)
+    lines = split_lines(decode(data))
     first = next((line.strip() for line in lines if line.strip()), "")
-    # Some tools give a file of one record a line the suffix .json.
-    if suffix == ".json" and not isinstance(parse_json(first), dict):
-        parsed = json.loads(text)
-        records = parsed if isinstance(parsed, list) else [parsed]
-        return ((f"record {i}", record) for i, record in enumerate(records, 1))
-    return ((f"line {i}", item) for i, item in _read_lines(lines, suffix))
+    if not first or suffix in {".json", *JSONL_SUFFIXES} or is_json_record(first):
+        return read_json(lines, suffix)
+    items = read_ontonotes(lines) if first.startswith(OPENING) else _read_lines(lines, suffix)
+    return ((f"line {i}", item) for i, item in items)
 
 
 def _read_lines(lines: list[str], suffix: str) -> Iterator[tuple[int, Any]]:
-    filled = [(i, line.strip()) for i, line in enumerate(lines, 1) if line.strip()]
-    if not filled or suffix in {".json", *JSONL_SUFFIXES} or is_json_record(filled[0][1]):
-        return ((i, parse_json(line)) for i, line in filled)
     if suffix == ".csv":
         return read_terms(lines)
     rows = split_rows(lines)
     if looks_like_columns(rows):
         return read_columns(rows)
-    if suffix == ".tsv" and find_header(lines):
+    if suffix == ".tsv" and has_term_header(lines):
         return read_terms(lines)
     if suffix in COLUMN_SUFFIXES:
         return read_columns(rows)
     if suffix not in SUFFIXES and suffix:
         raise ValueError(f"its suffix should be one of {', '.join(sorted(SUFFIXES))}")
-    return iter(filled)
+    return iter(_filled(lines))

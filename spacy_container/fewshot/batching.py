@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-from ..tags import SUBTYPE
+from ..decoding.tags import SUBTYPE
 
 Batcher = Callable[[Iterable[Example]], Iterable[list[Example]]]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
@@ -84,17 +85,16 @@ def _grade(
     mentions, vocab = Mentions(learner), Vocab()
     for example, (tokens, vectors) in encoded:
         states = WordStates(tokens, vectors.astype("f", copy=False))
-        text, starts = example.text, example.starts
-        for error in grades.add(example, finder.find(example.to_doc(vocab), [states])):
+        doc, text = example.to_doc(vocab), example.text
+        for error in grades.add(example, finder.find(doc, [states])):
             rows = states.between(*(error.found or error.marked or ())[:2])
             nearest = mentions.nearest(rows, NEAREST) if len(rows) else []
-            yield {"text": text, **_describe(error, example, starts), "nearest": nearest}
+            yield {"text": text, **_describe(error, doc), "nearest": nearest}
 
 
-def _describe(error: Error, example: MarkedText, starts: Sequence[int]) -> dict[str, Any]:
+def _describe(error: Error, doc: Doc) -> dict[str, Any]:
     def in_characters(start: int, end: int, label: str) -> dict[str, Any]:
-        last = starts[end - 1] + len(example.words[end - 1])
-        return {"start": starts[start], "end": last, "label": label}
+        return {"start": doc[start].idx, "end": doc[start:end].end_char, "label": label}
 
     kind, marked, found = error
     return {

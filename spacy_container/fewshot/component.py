@@ -7,7 +7,6 @@ from typing import Any, cast, get_args
 import numpy
 import srsly
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_get_examples
 from thinc.api import Config, Model, Optimizer
@@ -17,13 +16,8 @@ from ..examples.limits import MAX_EXAMPLES, MAX_LABELS, MAX_TERMS, MAX_WORDS, ch
 from ..examples.marked import AlignmentMode, MarkedTerm, MarkedText
 from ..examples.reader import read_examples
 from ..examples.sampling import count_labels, draw_shots
-from ..spans import (
-    ScoredSpan,
-    as_entities,
-    install_extensions,
-    write_entities,
-    write_span_group,
-)
+from ..spans import ScoredSpan
+from ..tagger import ASSIGNS, SCORE_WEIGHTS, SpanTagger
 from . import storage
 from .check import check_on_test, cross_validate
 from .explain import encode_spans, explain
@@ -68,15 +62,9 @@ TRAINING_SHOTS = 5
 
 @Language.factory(
     "container_ner",
-    assigns=[
-        "doc.ents",
-        "token.ent_iob",
-        "token.ent_type",
-        "span._.ner_score",
-        "span._.ner_label_scores",
-    ],
+    assigns=ASSIGNS,
     default_config=Config().from_str(DEFAULT_CONFIG)["container_ner"],
-    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+    default_score_weights=SCORE_WEIGHTS,
 )
 def make_container_ner(
     nlp: Language,
@@ -104,18 +92,16 @@ def make_container_ner(
     )
 
 
-class ContainerNER(TrainablePipe):
+class ContainerNER(SpanTagger):
     """Tags entities of the user's own labels, learned from a few marked sentences.
 
     Examples never change the encoder: a small head is fitted on their word vectors. `update` is
     source training, which teaches the encoder on a large corpus with any labels.
 
     method: "fitted", the paper's "nearest" and "viterbi", or its baseline "prototype".
-    threshold: Spans that score lower are dropped.
-    overwrite: Whether new spans replace earlier entities that they overlap.
-    spans_key: Write to `doc.spans[spans_key]` and leave `doc.ents` alone.
     tau: The power that flattens the transitions of "viterbi".
     objective: The losses of source training.
+    settings: Those of `SpanTagger`.
     """
 
     def __init__(
@@ -125,32 +111,19 @@ class ContainerNER(TrainablePipe):
         name: str,
         *,
         method: Method,
-        threshold: float,
-        overwrite: bool,
-        spans_key: str | None,
         tau: float,
         objective: Objective,
-        scorer: Callable | None,
+        **settings: Any,
     ) -> None:
         if method not in get_args(Method):
             raise ValueError(f"method must be one of {get_args(Method)}, not {method!r}.")
-        if not 0 <= threshold <= 1:
-            raise ValueError(f"threshold must be between 0 and 1, not {threshold}.")
-        self.vocab = nlp.vocab
-        self.model = model
-        self.name = name
-        self.scorer = scorer
-        # Only what source training learns. A saved setting would beat an override on load.
+        super().__init__(nlp, model, name, **settings)
         self.cfg: dict[str, Any] = {"source_labels": [], "transitions": None}
         self.method = method
-        self.threshold = threshold
-        self.overwrite = overwrite
-        self.spans_key = spans_key
         self.tau = tau
         self.objective = objective
         self._link = EncoderLink(nlp, model)
         self._learner = Learner(self._link)
-        install_extensions()
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -279,27 +252,10 @@ class ContainerNER(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> list[list[ScoredSpan]]:
         """Find each doc's spans, without changing it."""
         docs, finder = list(docs), self._finder(self._learner)
-        keep_entities = self.spans_key is None and not self.overwrite
         return [
-            finder.find(doc, parts, keep_entities=keep_entities)
+            finder.find(doc, parts, keep_entities=self.keeps_entities)
             for doc, parts in zip(docs, self._link.read(docs), strict=True)
         ]
-
-    def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[ScoredSpan]]) -> None:
-        """Write the spans from `predict` to the docs."""
-        # A pipeline unpickled in a new process has not run the constructor.
-        install_extensions()
-        for doc, found in zip(docs, scores, strict=True):
-            if self.spans_key is None:
-                write_entities(doc, found)
-            else:
-                write_span_group(doc, self.spans_key, found, overwrite=self.overwrite)
-
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        """Score against the reference entities, wherever the spans were written."""
-        if self.spans_key is not None:
-            examples = [as_entities(example, self.spans_key) for example in examples]
-        return super().score(examples, **kwargs)
 
     def initialize(
         self,

@@ -7,8 +7,8 @@ import numpy
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
+from ..decoding.tags import Floats
 from ..encoder.link import EncoderLink
-from ..tags import Floats
 from .finder import Finder
 from .inference import Learner
 

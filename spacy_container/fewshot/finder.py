@@ -6,15 +6,13 @@ from typing import NamedTuple
 import numpy
 from spacy.tokens import Doc
 
-from ..decoding import best_segments
+from ..decoding.segments import best_segments
+from ..decoding.tags import Floats
 from ..encoder.states import WordStates
-from ..spans import ScoredSpan, find_constraints
-from ..tags import Floats
+from ..spans import LABELS_SCORED, ScoredSpan, find_constraints, rank_labels
 from .fitted import FittedHead
 from .hints import Hints
 from .nearest import NearestHead, nearest_segments
-
-LABELS_SCORED = 5
 
 
 class Finder(NamedTuple):
@@ -59,6 +57,4 @@ class Finder(NamedTuple):
 
     def _rank(self, classes: Floats, n: int | None) -> dict[str, float]:
         mean = classes[:, 1:].mean(0, dtype="d")
-        shares = numpy.exp(mean - mean.max())
-        shares /= shares.sum()
-        return {self.labels[i]: float(shares[i]) for i in (-shares).argsort(kind="stable")[:n]}
+        return rank_labels(self.labels, numpy.exp(mean - mean.max()), n)

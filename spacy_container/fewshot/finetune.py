@@ -5,10 +5,10 @@ import torch
 from spacy.vocab import Vocab
 from thinc.api import Adam, Model, set_dropout_rate
 
+from ..decoding.tags import UNKNOWN, join_tags
 from ..encoder.link import EncoderLink, batch_by_words
 from ..encoder.model import build_encoder_tok2vec
 from ..examples.sampling import count_labels
-from ..tags import UNKNOWN, join_tags
 from .model import stack_heads
 from .objective import Distance, Gold, Objective
 from .support import SupportSet

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize, one_hot, pad
 
-from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Place
+from ..decoding.tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Place
 from .matching import match
 from .regression import regress
 from .support import Table

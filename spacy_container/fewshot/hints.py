@@ -9,10 +9,10 @@ from itertools import islice
 import numpy
 from spacy.language import Language
 
+from ..decoding.tags import Floats, tag_words
 from ..examples.limits import MAX_TERMS, check_limit
 from ..examples.marked import MarkedTerm, MarkedText, is_label
 from ..examples.reader import read_examples
-from ..tags import Floats, tag_words
 
 Words = tuple[str, ...]
 

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy
 
+from ..decoding.tags import OUTSIDE, UNKNOWN, Floats, Place
 from ..encoder.link import EncoderLink
 from ..examples.marked import MarkedText
-from ..tags import OUTSIDE, UNKNOWN, Floats, Place
 from .background import BACKGROUND
 from .cache import StateCache
 from .fitted import FittedHead, resolve_classes

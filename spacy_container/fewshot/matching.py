@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize
 
-from ..tags import Floats
+from ..decoding.tags import Floats
 from .losses import match_scores
 
 # A new label matches its words less closely than those of training did. Chosen on dev splits.

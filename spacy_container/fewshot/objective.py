@@ -9,7 +9,7 @@ from thinc.api import torch2xp, xp2torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..tags import OUTSIDE, UNKNOWN, Bools, Ints
+from ..decoding.tags import OUTSIDE, UNKNOWN, Bools, Ints
 from .losses import contrastive_loss, match_loss, match_scores, squared_euclidean, symmetrised_kl
 from .model import HeadOutputs
 

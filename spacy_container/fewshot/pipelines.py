@@ -1,6 +1,5 @@
 """Whole pipelines on disk: learn one from a file of examples, or export a trained one's adapter."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -58,13 +57,6 @@ def open_pipeline(
     return nlp
 
 
-def add_corrector(nlp: Language, index: Path) -> None:
-    """End the pipeline with a `dbpedia_corrector` on an index, in place of any that it has."""
-    if "dbpedia_corrector" in nlp.component_names:
-        nlp.remove_pipe("dbpedia_corrector")
-    nlp.add_pipe("dbpedia_corrector", config={"index": str(index)})
-
-
 def read_adapter(model: Path) -> Adapter:
     """An adapter file, or the low-rank change and the heads that `spacy train` gave a pipeline."""
     if model.suffix == SUFFIX:
@@ -84,31 +76,3 @@ def read_adapter(model: Path) -> Adapter:
     heads["transitions"] = torch.nn.functional.normalize(torch.tensor(transitions), p=1, dim=1)
     factors = extract_factors(shim.module, base, shim.lora_rank)
     return Adapter(shim.name, hub_revision(shim.name), factors, heads)
-
-
-def check_replaceable(output: Path) -> None:
-    """Only an empty folder, or one that holds a pipeline and nothing else, may be replaced."""
-    if not output.exists():
-        return
-    if not output.is_dir():
-        raise ValueError(f"The output {output} is a file. Name a folder.")
-    others = {path.name for path in output.iterdir()}
-    if {"config.cfg", "meta.json"} <= others:
-        components = spacy.util.load_config(output / "config.cfg").get("components", {})
-        others -= {"config.cfg", "meta.json", "tokenizer", "vocab", *components}
-    if others:
-        raise ValueError(
-            f"The output {output} holds {min(others)}, which is not part of a pipeline. "
-            "Name a new folder."
-        )
-
-
-def save_whole(nlp: Language, output: Path) -> None:
-    """Save beside the output and then swap, so that a failure leaves the old pipeline as it was."""
-    output = output.resolve()
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
-        nlp.to_disk(Path(scratch, "new"))
-        if output.exists():
-            output.rename(Path(scratch, "old"))
-        Path(scratch, "new").rename(output)

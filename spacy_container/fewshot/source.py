@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy
 from spacy.training import Example
 
+from ..decoding.tags import SUBTYPE, UNKNOWN, Floats, Tags, join_tags
 from ..examples.marked import MarkedText
-from ..tags import SUBTYPE, UNKNOWN, Floats, Tags, join_tags, tag_words
+from ..spans import find_words, read_gold
 from .batching import DESCRIBES
 from .objective import Gold
 from .support import SupportSet, tag_example
@@ -22,12 +23,8 @@ def gold_tags(examples: Iterable[Example], labels: Sequence[str]) -> Gold:
     parts, describes = [], []
     for example in examples:
         doc = example.predicted
-        ents, biluo = example.get_aligned_ents_and_ner() if len(doc) else ([], [])
-        spans = [(e.start, e.end, classes.setdefault(e.label_, len(classes) + 1)) for e in ents]
-        words = numpy.flatnonzero([not token.text.isspace() for token in doc])
-        tags = tag_words(words, spans, [i for i, tag in enumerate(biluo) if tag is None])
         padded = numpy.full((2, len(doc)), UNKNOWN)
-        padded[:, words] = tags
+        padded[:, find_words(doc)] = read_gold(example, classes)
         parts.append(Tags(*padded))
         label = example.reference.user_data.get(DESCRIBES)
         describes += [classes.setdefault(label, len(classes) + 1) if label else 0] * len(doc)

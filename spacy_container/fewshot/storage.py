@@ -10,7 +10,7 @@ import safetensors.numpy
 from spacy.language import Language
 
 from ..examples.marked import MarkedText
-from ..formats import check_format
+from ..saving.formats import check_format
 from .fitted import FittedHead
 from .hints import Hints
 from .inference import Fit

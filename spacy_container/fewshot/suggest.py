@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from ..encoder.link import batch_by_words
 from ..encoder.states import PART_WORDS, WordStates
 from ..encoder.windows import MIN_WINDOW
 from ..examples.limits import check_limit
+from ..examples.marked import MarkedText
 from ..examples.reader import private_strings
 from .finder import Finder
 from .inference import Learner
@@ -33,8 +35,7 @@ LIKENESS_POWER = 5
 class Candidate(NamedTuple):
     """doubts: (DOUBTED_WORDS,) and vectors: (DOUBTED_WORDS, width), padded with zeros."""
 
-    text: str
-    spans: list[dict[str, Any]]
+    sentence: MarkedText
     doubts: Tensor
     vectors: Tensor
 
@@ -52,13 +53,15 @@ def suggest(
     for docs in batch_by_words(_sentences(learner, texts), PART_WORDS):
         for doc, states in zip(docs, learner.link.encode(docs), strict=True):
             if len(states.tokens) and (key := "".join(doc.text.split())) not in known:
-                candidate = _weigh(finder, doc, states)
+                candidate = Candidate(MarkedText.from_doc(doc), *_weigh(finder, states))
                 known.add(key)
                 heapq.heappush(heap, (float(candidate.doubts.sum()), next(order), candidate))
                 if len(heap) > max(SHORTLIST, 2 * n):
-                    known.remove("".join(heapq.heappop(heap)[2].text.split()))
+                    known.remove("".join(heapq.heappop(heap)[2].sentence.text.split()))
     shortlist = [candidate for *_, candidate in sorted(heap, reverse=True)]
-    return [{"text": x.text, "spans": x.spans} for x in _choose(shortlist, n)]
+    vocab = Vocab()
+    chosen = [candidate.sentence.to_doc(vocab) for candidate in _choose(shortlist, n)]
+    return list(map(partial(_mark, finder), chosen, learner.link.encode(chosen)))
 
 
 def _sentences(learner: Learner, texts: Iterable[str | Doc]) -> Iterator[Doc]:
@@ -87,20 +90,22 @@ def _sentences(learner: Learner, texts: Iterable[str | Doc]) -> Iterator[Doc]:
                 words, spaces = [], []
 
 
-def _weigh(finder: Finder, doc: Doc, states: WordStates) -> Candidate:
+def _weigh(finder: Finder, states: WordStates) -> tuple[Tensor, Tensor]:
     """A word's doubt is the chance that its likeliest class, or place, is wrong."""
     scores = finder.head(states.vectors)
     doubts = torch.stack([1 - torch.from_numpy(x).softmax(1).amax(1) for x in scores]).sum(0)
     top = doubts.square().topk(min(DOUBTED_WORDS, len(doubts)))
     vectors = torch.from_numpy(states.vectors[:, -1])[top.indices]
     missing = DOUBTED_WORDS - len(vectors)
+    return pad(top.values, (0, missing)), pad(vectors, (0, 0, 0, missing))
+
+
+def _mark(finder: Finder, doc: Doc, states: WordStates) -> dict[str, Any]:
     spans = [
         {"start": doc[start].idx, "end": doc[start:end].end_char, "label": label, "score": score}
         for start, end, label, score, _ in finder.find(doc, [states])
     ]
-    return Candidate(
-        doc.text, spans, pad(top.values, (0, missing)), pad(vectors, (0, 0, 0, missing))
-    )
+    return {"text": doc.text, "spans": spans}
 
 
 def _choose(shortlist: Sequence[Candidate], n: int) -> Iterator[Candidate]:

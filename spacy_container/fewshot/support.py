@@ -10,11 +10,11 @@ import numpy
 import torch
 from spacy.language import Language
 
+from ..decoding.tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Tags, join_tags, tag_words
 from ..encoder.states import WordStates
 from ..examples.marked import MarkedText
 from ..examples.reader import as_items, read_examples
 from ..examples.sampling import count_labels
-from ..tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Tags, join_tags, tag_words
 
 # A head is fitted on at most this many words, which bounds its time and memory.
 MAX_ROWS = 80_000

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy
 
-from ..tags import OUTSIDE, UNKNOWN, Floats, Ints
+from ..decoding.chains import best_paths
+from ..decoding.tags import OUTSIDE, UNKNOWN, Floats, Ints
 
 # Rows and columns of the abstract counts. Entering an entity from outside counts as SAME.
 START, FROM_OUTSIDE, FROM_ENTITY = range(3)
@@ -44,13 +45,4 @@ def expand_transitions(counts: Floats, n_labels: int, tau: float) -> Floats:
 
 def viterbi(emissions: Floats, transitions: Floats) -> Ints:
     """The best class for each word, from log scores (words, classes) and `expand_transitions`."""
-    pointers = numpy.zeros(emissions.shape, dtype=numpy.intp)
-    best = transitions[START] + emissions[0]
-    for i in range(1, len(emissions)):
-        candidates = best[:, None] + transitions[1:]
-        pointers[i] = candidates.argmax(0)
-        best = candidates.max(0) + emissions[i]
-    path = [best.argmax()]
-    for row in pointers[:0:-1]:
-        path.append(row[path[-1]])
-    return numpy.array(path[::-1])
+    return best_paths(emissions, numpy.array([len(emissions)]), transitions[1:], transitions[START])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_container.decoding import Constraints
+from spacy_container.decoding.segments import Constraints
 from spacy_container.fewshot.nearest import SCORE_SHARPNESS, NearestHead, nearest_segments
 from spacy_container.fewshot.transitions import count_transitions, expand_transitions, viterbi
 

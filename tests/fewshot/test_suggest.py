@@ -23,10 +23,8 @@ def test_doubted_sentences_come_first(owned):
 
 def test_a_sentence_like_a_chosen_one_gives_way():
     words = [("a", 0.9, [1, 0]), ("like a", 0.8, [1, 0.1]), ("b", 0.3, [0, 1])]
-    shortlist = [
-        Candidate(x, [], torch.tensor([y]), torch.tensor([z]).float()) for x, y, z in words
-    ]
-    assert [candidate.text for candidate in _choose(shortlist, 3)] == ["a", "b", "like a"]
+    shortlist = [Candidate(x, torch.tensor([y]), torch.tensor([z]).float()) for x, y, z in words]
+    assert [candidate.sentence for candidate in _choose(shortlist, 3)] == ["a", "b", "like a"]
 
 
 def test_examples_repeats_and_blanks_are_left_out_and_the_rest_reads_back(owned):

@@ -1,0 +1,1 @@
+"""Spans as arrays, and the searches over them. Nothing here knows of `Doc`."""

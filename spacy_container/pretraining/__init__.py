@@ -1,0 +1,1 @@
+"""WCL: tune an encoder on unlabelled sentences and their back-translations."""

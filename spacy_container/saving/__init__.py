@@ -1,0 +1,1 @@
+"""Writing what users keep: versioned, and whole or not at all."""
