@@ -1,7 +1,7 @@
-title: "Few-shot named-entity recognition with spacy_container"
+title: "Named-entity recognition with spacy_container"
 description: >-
-  Train an encoder on a source corpus, learn new labels from a few examples, add the DBpedia
-  corrector, evaluate the pipeline and package it. docs/training.md explains each step and variable.
+  `all` builds a tagger from a few examples, and `bbcd` one from a labelled corpus. Both add the
+  DBpedia corrector, evaluate and package. docs/training.md and docs/supervised.md explain them.
 
 vars:
   name: "garden"
@@ -30,6 +30,20 @@ vars:
     # Unlabelled text like that which the student will tag: thousands of sentences, or more.
     texts: "assets/garden/unseen.txt"
     epochs: 10
+  # Supervised training, as described in docs/supervised.md.
+  bbcd:
+    name: "shipping"
+    train: "assets/shipping/train.txt"
+    dev: "assets/shipping/dev.txt"
+    test: "assets/shipping/test.txt"
+    steps: 60
+    eval_frequency: 20
+    # The most sentences of `train` to back-translate. 0 is all.
+    sentences: 2000
+    # One model serves both ways here. "null" is the command's default, a pair of Marian models.
+    there: "google/flan-t5-base"
+    back: "google/flan-t5-base"
+    via: "null"
   # The recipe of the shipped adapters.
   adapter:
     name: "en"
@@ -71,6 +85,7 @@ assets:
 
 workflows:
   all: [convert, train, index, learn, evaluate, package]
+  bbcd: [convert-bbc, backtranslate, pretrain, train-bbc, index, add-corrector, evaluate-bbcd, package-bbcd]
   distill: [tag-texts, train-student, compare-student]
   dbpedia: [fetch-dbpedia, index-dbpedia]
   adapter: [convert-adapter, train-adapter, export-adapter]
@@ -126,6 +141,64 @@ commands:
       - "python -m spacy package training/tagger packages --name ${vars.name} --version ${vars.version} --build wheel --force"
     deps: [training/tagger]
     outputs_no_cache: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]
+
+  - name: convert-bbc
+    help: "Convert the labelled corpus"
+    script:
+      - 'python -m spacy container convert "${vars.bbcd.train}" --output corpus/bbc/train.spacy --lang ${vars.lang}'
+      - 'python -m spacy container convert "${vars.bbcd.dev}" --output corpus/bbc/dev.spacy --lang ${vars.lang}'
+      - 'python -m spacy container convert "${vars.bbcd.test}" --output corpus/bbc/test.spacy --lang ${vars.lang}'
+
+  # It lists no outputs, and so always runs: it carries on where it stopped.
+  - name: backtranslate
+    help: "Pair the training sentences with their back-translations"
+    script:
+      - >-
+        python -m spacy container backtranslate corpus/bbc/train.spacy --output corpus/pairs.jsonl
+        --lang ${vars.lang} --limit ${vars.bbcd.sentences} --gpu-id ${vars.gpu_id}
+        --there "${vars.bbcd.there}" --back "${vars.bbcd.back}" --via ${vars.bbcd.via}
+
+  - name: pretrain
+    help: "Tune the encoder on those pairs"
+    script:
+      - >-
+        python -m spacy container pretrain corpus/pairs.jsonl --texts corpus/bbc/train.spacy
+        --output training/wcl --encoder "${vars.encoder}" --lang ${vars.lang} --gpu-id ${vars.gpu_id}
+    deps: [corpus/pairs.jsonl, corpus/bbc/train.spacy]
+    outputs: [training/wcl]
+
+  - name: train-bbc
+    help: "Train that encoder with a BiLSTM and a CRF"
+    script:
+      - >-
+        python -m spacy train configs/bbc.cfg --output training/bbc --gpu-id ${vars.gpu_id}
+        --paths.train corpus/bbc/train.spacy --paths.dev corpus/bbc/dev.spacy
+        --paths.encoder training/wcl --nlp.lang ${vars.lang}
+        --training.max_steps ${vars.bbcd.steps} --training.eval_frequency ${vars.bbcd.eval_frequency}
+    deps: [configs/bbc.cfg, training/wcl, corpus/bbc/train.spacy, corpus/bbc/dev.spacy]
+    outputs: [training/bbc/model-best]
+
+  - name: add-corrector
+    help: "Add the corrector to the trained tagger"
+    script:
+      - 'python -m spacy container add-corrector training/bbc/model-best --index "${vars.index}" --output training/bbcd'
+    deps: [training/bbc/model-best, "${vars.index}"]
+    outputs: [training/bbcd]
+
+  - name: evaluate-bbcd
+    help: "Score the tagger on the test set, without and with the corrector"
+    script:
+      - "python -m spacy evaluate training/bbc/model-best corpus/bbc/test.spacy --output metrics/bbc.json --gpu-id ${vars.gpu_id}"
+      - "python -m spacy evaluate training/bbcd corpus/bbc/test.spacy --output metrics/bbcd.json --gpu-id ${vars.gpu_id}"
+    deps: [training/bbcd, corpus/bbc/test.spacy]
+    outputs: [metrics/bbc.json, metrics/bbcd.json]
+
+  - name: package-bbcd
+    help: "Build a wheel of the tagger with its corrector"
+    script:
+      - "python -m spacy package training/bbcd packages --name ${vars.bbcd.name} --version ${vars.version} --build wheel --force"
+    deps: [training/bbcd]
+    outputs_no_cache: ["packages/${vars.lang}_${vars.bbcd.name}-${vars.version}/dist"]
 
   - name: tag-texts
     help: "Tag unlabelled text with the teacher, and add the marked examples"

@@ -69,13 +69,23 @@ def read_corpus(path: Path) -> list[MarkedText]:
     return [x for document in _read_documents(path) for x in document]
 
 
+def read_documents(root: Path, name: str, split: str) -> list[list[MarkedText]]:
+    """A split's sentences by document. Only WikiGold has documents of more than one."""
+    if name == "wikigold":
+        return _deal(_read_documents(root / "wikigold/wikigold.conll.txt"), split)
+    return [[sentence] for sentence in read_split(root, name, split)]
+
+
+def read_sentences(root: Path, name: str, split: str) -> list[MarkedText]:
+    return [x for document in read_documents(root, name, split) for x in document]
+
+
 def read_split(root: Path, name: str, split: str) -> list[MarkedText]:
     """A split's sentences. WikiGold's dev and test splits are whole documents."""
+    if name == "wikigold" and split == "train":
+        return read_sentences(root, name, split)
     if name == "wikigold":
-        documents = _deal(_read_documents(root / "wikigold/wikigold.conll.txt"), split)
-        return (
-            [x for y in documents for x in y] if split == "train" else [*map(join_texts, documents)]
-        )
+        return [*map(join_texts, read_documents(root, name, split))]
     if name == "de":
         return _deal(read_corpus(root / "universal-ner/de_pud-ud-test.iob2"), split)
     train, dev, _ = FILES[name]

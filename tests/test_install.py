@@ -2,8 +2,11 @@
 
 import json
 import sys
+from statistics import mean
 
 import pytest
+
+from spacy_container.pretraining.pairs import read_pairs
 
 from .util import ROOT, code_blocks, run
 
@@ -58,3 +61,12 @@ def test_the_workflow_makes_a_wheel_that_tags_offline(clone, wheel, tmp_path):
     script = "import spacy; print(spacy.load('en_garden')('Snails ate the tulips.').ents)"
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
     assert run("-c", script, python=python, cwd=tmp_path, **offline) == "(Snails, tulips)\n"
+
+
+@pytest.mark.full
+def test_the_supervised_workflow(clone):
+    run("-m", "spacy", "project", "run", "bbcd", clone)
+    assert json.loads((clone / "metrics/bbcd.json").read_text())["ents_f"] > 0.8
+    pairs = read_pairs([clone / "corpus/pairs.jsonl"])
+    shared = [len({*x.text.split()} & {*x.paraphrase.split()}) / len(x.text.split()) for x in pairs]
+    assert len(pairs) == 40 and 0.5 < mean(shared) < 1

@@ -2,11 +2,14 @@
 
 import bz2
 import json
+import shlex
 import shutil
 import zipfile
 
+import numpy
 import pytest
 import spacy
+from spacy.cli._util import parse_config_overrides
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 
@@ -17,7 +20,16 @@ from spacy_container.fewshot.model import portable_heads
 
 from .dbpedia.servers import Scripted, serving
 from .dbpedia.util import GRAPH, links, make_corrector, tagged
-from .util import EXAMPLES, ROOT, TEXT, assert_same_entities, make_pipeline, run
+from .util import (
+    EXAMPLES,
+    ROOT,
+    TEXT,
+    assert_same_entities,
+    code_blocks,
+    invoke,
+    make_pipeline,
+    run,
+)
 
 TEXTS = (ROOT / "assets/garden/unseen.txt").read_text().splitlines()
 
@@ -56,6 +68,27 @@ def test_all(project, tiny):
     assert_same_entities(nlp.pipe(texts), packaged.pipe(texts))
     doc = packaged.get_pipe("dbpedia_corrector")(tagged(packaged, "[Tulips](PLANT) grow."))
     assert links(doc) == ["Tulip"]
+
+
+def test_bbcd(project, tiny, translators):
+    (project / "a.conll").write_text(
+        "-DOCSTART- -X- -X- O\n\nObama NNP B-NP B-PER\nleft VBD B-VP O\n\n"
+        "In IN B-PP O\nBerlin NNP B-NP B-LOC\n"
+    )
+    build_index([GRAPH], project / "graph.db", progress=False)
+    variables = dict.fromkeys(("bbcd.train", "bbcd.dev", "bbcd.test"), "a.conll")
+    variables |= dict.fromkeys(("bbcd.there", "bbcd.back"), translators["marian"])
+    run_workflow(project, "bbcd", {**variables, "encoder": tiny, "index": "graph.db"})
+    assert len((project / "corpus/pairs.jsonl").read_text("utf-8").splitlines()) == 2
+    for name in ("bbc", "bbcd"):
+        assert json.loads((project / f"metrics/{name}.json").read_text())["ents_f"] == 1
+
+    [wheel] = project.glob("packages/*/dist/*.whl")
+    zipfile.ZipFile(wheel).extractall(project / "unpacked")
+    shutil.rmtree(project / "training")
+    nlp = spacy.load(project / "unpacked/en_shipping/en_shipping-0.1.0")
+    assert nlp.get_pipe("transformer").listening_components == ["bilstm_crf_ner"]
+    assert links(nlp("Obama left")) == ["Barack_Obama"]
 
 
 def test_distill(project, saved):
@@ -147,3 +180,18 @@ def test_the_papers_experiments(tiny, tmp_path, monkeypatch, capsys):
     assert "| CONTaiNER | 100.0 | 100.0 | 100.0 | 100.0 |" in table
     for system in ("Proto", "StructShot", "Points, cosine", "CONTaiNER, first 50, tuned"):
         assert f"| {system} |  | 100.0 |  |  |" in table
+
+
+@pytest.mark.parametrize(
+    "overrides", [[], *map(shlex.split, code_blocks("docs/supervised.md", "text")[0].splitlines())]
+)
+def test_the_baselines_with_no_transformer_learn(overrides, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    invoke("convert", ROOT / "assets/shipping/dev.txt", "--output", "a.spacy")
+    vectors = spacy.blank("en")
+    vectors.vocab.set_vector("The", numpy.ones(4, dtype="f"))
+    vectors.to_disk("glove")
+    options = ["--paths.train", "a.spacy", "--paths.dev", "a.spacy", *overrides]
+    options += ["--training.max_steps", "41", "--training.eval_frequency", "40"]
+    train(ROOT / "configs/bilstm.cfg", "out", overrides=parse_config_overrides(options))
+    assert spacy.load("out/model-best").meta["performance"]["ents_f"] > 0.9
