@@ -8,10 +8,10 @@ import spacy
 
 from spacy_container.examples.columns import read_columns, split_rows
 from spacy_container.examples.files import open_file
+from spacy_container.examples.labels import plain_words
 from spacy_container.examples.marked import MarkedText, join_texts
 from spacy_container.examples.reader import read_examples
 from spacy_container.examples.sampling import draw_shots
-from spacy_container.fewshot.batching import plain_words
 
 CROSSNER = ("ai", "literature", "music", "politics", "science")
 SETS = (*CROSSNER, "movie", "restaurant")

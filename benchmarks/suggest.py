@@ -8,7 +8,7 @@ from statistics import mean
 
 from spacy_container.examples.marked import MarkedText
 from spacy_container.examples.sampling import draw_shots
-from spacy_container.fewshot.suggest import MAX_WORDS
+from spacy_container.fewshot.review.suggest import MAX_WORDS
 
 from .corpora import CROSSNER, SETS, read_split
 from .tables import print_header, print_row, with_spread

@@ -1,1 +1,1 @@
-"""Few-shot named-entity recognition for spaCy. spaCy finds it through entry points."""
+"""Named-entity recognition for spaCy. spaCy finds it through entry points."""

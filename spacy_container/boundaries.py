@@ -21,12 +21,15 @@ def ends_sentence(word: str) -> bool:
     return word in FULL_STOPS or is_paragraph_break(word)
 
 
-def split_sentences(words: Sequence[str]) -> Iterator[slice]:
-    """Cover the tokens with their probable sentences, cutting those over MAX_WORDS evenly."""
+def split_sentences(words: Sequence[str], *, at_stops: bool = True) -> Iterator[slice]:
+    """Cover the tokens with their probable sentences, cutting those over MAX_WORDS evenly.
+
+    at_stops: False ends a sentence at a blank line only.
+    """
     cuts = [0]
     for end, word in enumerate(words, 1):
-        is_roomy = min(end - cuts[-1], len(words) - end) >= MIN_WORDS
-        if end == len(words) or is_paragraph_break(word) or (is_roomy and ends_sentence(word)):
+        may_stop = at_stops and min(end - cuts[-1], len(words) - end) >= MIN_WORDS
+        if end == len(words) or is_paragraph_break(word) or (may_stop and ends_sentence(word)):
             cuts.append(end)
     for start, end in pairwise(cuts):
         parts = -((start - end) // MAX_WORDS)

@@ -49,6 +49,10 @@ def test_the_corrector_page(tmp_path, capsys):
     assert "tulips PLANT http://dbpedia.org/resource/Tulip" in printed
 
 
+def test_the_supervised_page(capsys):
+    assert "('Oslo', 'PORT', " in run_python("docs/supervised.md", capsys)
+
+
 def test_the_tutorial(tmp_path, capsys):
     shutil.copytree(ROOT / "assets/workshop", tmp_path, dirs_exist_ok=True)
     printed = run_commands("docs/tutorial.md")

@@ -7,9 +7,7 @@ from typing import Annotated
 import spacy
 import typer
 
-from .options import (
-    reporting_errors,
-)
+from .options import reporting_errors
 
 
 def index(

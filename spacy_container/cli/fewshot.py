@@ -59,7 +59,7 @@ def check(
     from ..bulk.outputs import write_output
     from ..examples.reader import read_examples
     from ..fewshot.pipelines import find_tagger
-    from ..fewshot.report import as_html, as_text
+    from ..fewshot.review.report import as_html, as_text
 
     with reporting_errors():
         if report:
@@ -116,7 +116,7 @@ def export_adapter(
 ) -> None:
     """Export what training changed in an encoder, as a small file that `name` accepts."""
     from ..encoder.adapter import SUFFIX, average_adapters
-    from ..fewshot.pipelines import read_adapter
+    from ..fewshot.training.export import read_adapter
 
     with reporting_errors():
         require_suffix(output, SUFFIX)

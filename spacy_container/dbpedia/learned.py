@@ -7,8 +7,8 @@ from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
 from ..decoding.tags import Floats
+from ..examples.labels import plain_words
 from ..examples.marked import MarkedText
-from ..fewshot.batching import plain_words
 from ..fewshot.component import ContainerNER
 from .label_maps import BORROWED, Fits, LabelMap
 from .names import tidy

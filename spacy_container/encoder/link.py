@@ -1,4 +1,4 @@
-"""How a tagger reaches its encoder, whether it owns it or listens to a `transformer`."""
+"""Read an owned or a shared encoder's inner layers, and run it outside the pipeline."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,43 +8,17 @@ from typing import Any
 import numpy
 import torch
 from spacy.language import Language
-from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc
 from spacy_transformers import Transformer, TransformerModel
 from spacy_transformers.layers import TransformerListener
 from thinc.api import Model
 
-from .shim import EncoderShim, digest_weights, make_fork_safe
+from .shim import digest_weights
 from .states import PART_WORDS, WordStates, encode_parts, join_parts, read_parts
+from .wiring import batch_by_words, own_shim, prepare_layers, require_upstream
 
 # A longer doc is not worth encoding twice to check where its states came from.
 MAX_CHECKED_WORDS = 1000
-
-
-def own_shim(model: Model) -> EncoderShim | None:
-    """The shim of a `spacy_container.Encoder`, or None for any other layer."""
-    return next((shim for shim in model.shims if isinstance(shim, EncoderShim)), None)
-
-
-def prepare_layers(model: Model, lang: str | None) -> None:
-    """Tell the encoders that a component owns its language, for their choice of a default."""
-    make_fork_safe()
-    for shim in filter(None, map(own_shim, model.walk())):
-        shim.lang = shim.lang or lang
-
-
-def require_upstream(model: Model, docs: Sequence[Doc]) -> None:
-    """A listener reads zeros, and says nothing, from a doc that its upstream has not seen."""
-    for node in model.walk():
-        if isinstance(node, TransformerListener):
-            unseen = any(getattr(doc._, "trf_data", None) is None for doc in docs)
-        else:
-            unseen = isinstance(node, Tok2VecListener) and any(not x.tensor.size for x in docs)
-        if unseen:
-            raise ValueError(
-                "The tagger listens to a transformer or tok2vec component, which has not run on "
-                "this doc. Enable it and keep it before the tagger, with no doc_cleaner in between."
-            )
 
 
 class EncoderLink:
@@ -161,20 +135,6 @@ class EncoderLink:
                 "and its transformer together, or give it its own copy with replace_listeners."
             )
         self._checked = fingerprint
-
-
-def batch_by_words(docs: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
-    """Consecutive docs with at most `size` tokens together. A longer doc comes alone."""
-    batch: list[Doc] = []
-    words = 0
-    for doc in docs:
-        if batch and words + len(doc) > size:
-            yield batch
-            batch, words = [], 0
-        batch.append(doc)
-        words += len(doc)
-    if batch:
-        yield batch
 
 
 def _module(encoder: Model) -> Any:

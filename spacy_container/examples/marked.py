@@ -11,6 +11,8 @@ from typing import Any, Literal
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
+from .labels import is_label
+
 AlignmentMode = Literal["strict", "expand"]
 LabelledSpan = tuple[int, int, str]
 
@@ -87,12 +89,6 @@ class MarkedText:
 
 class MarkedTerm(MarkedText):
     """An entry of a term list: one span with no sentence around it."""
-
-
-def is_label(label: object) -> bool:
-    """JSON can hold half of a character, which spaCy cannot."""
-    is_text = isinstance(label, str) and label.encode(errors="replace").decode() == label
-    return is_text and bool(str(label).strip())
 
 
 def join_texts(texts: Iterable[MarkedText]) -> MarkedText:

@@ -19,18 +19,18 @@ from ..examples.sampling import count_labels, draw_shots
 from ..spans import ScoredSpan
 from ..tagger import ASSIGNS, SCORE_WEIGHTS, SpanTagger
 from . import storage
-from .check import check_on_test, cross_validate
-from .explain import encode_spans, explain
 from .finder import Finder
-from .finetune import choose_distance, finetune
+from .heads.transitions import expand_transitions
 from .hints import Hints
-from .inference import Learner, Method
+from .learner import Learner, Method
 from .model import HeadOutputs, has_heads, initialize_heads, reset_label_head
-from .objective import Distance, Objective
-from .source import corpus_transitions, gold_tags
-from .suggest import suggest
+from .review.check import check_on_test, cross_validate
+from .review.explain import encode_spans, explain
+from .review.suggest import suggest
 from .support import SupportSet
-from .transitions import expand_transitions
+from .training.finetune import choose_distance, finetune
+from .training.objective import Distance, Objective
+from .training.source import corpus_transitions, gold_tags
 
 DEFAULT_CONFIG = """
 [container_ner]

@@ -10,9 +10,9 @@ from ..decoding.segments import best_segments
 from ..decoding.tags import Floats
 from ..encoder.states import WordStates
 from ..spans import LABELS_SCORED, ScoredSpan, find_constraints, rank_labels
-from .fitted import FittedHead
+from .heads.fitted import FittedHead
+from .heads.nearest import NearestHead, nearest_segments
 from .hints import Hints
-from .nearest import NearestHead, nearest_segments
 
 
 class Finder(NamedTuple):

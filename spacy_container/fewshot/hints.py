@@ -10,8 +10,9 @@ import numpy
 from spacy.language import Language
 
 from ..decoding.tags import Floats, tag_words
+from ..examples.labels import check_label
 from ..examples.limits import MAX_TERMS, check_limit
-from ..examples.marked import MarkedTerm, MarkedText, is_label
+from ..examples.marked import MarkedTerm, MarkedText
 from ..examples.reader import read_examples
 
 Words = tuple[str, ...]
@@ -39,7 +40,7 @@ class Hints:
         return sorted(hinted, key=self._of)
 
     def with_description(self, nlp: Language, label: str, description: str | None) -> "Hints":
-        _check_label(label)
+        check_label(label)
         if description is None:
             return replace(self, descriptions={label: (), **self.descriptions})
         [words] = _split(nlp, [description], f"The description of {label!r}")
@@ -56,7 +57,7 @@ class Hints:
             raise ValueError(f"{form}, not a {type(terms).__name__}.")
         added = {}
         for label, listed in terms.items():
-            _check_label(label)
+            check_label(label)
             if isinstance(listed, str) or not isinstance(listed, Iterable):
                 raise ValueError(f"{form}, but {label!r} has {listed!r}.")
             listed = list(islice(listed, MAX_TERMS + 1))
@@ -134,11 +135,6 @@ class Hints:
 
     def _of(self, label: str) -> tuple[Words, tuple[Words, ...]]:
         return self.descriptions.get(label, ()), self.terms.get(label, ())
-
-
-def _check_label(label: object) -> None:
-    if not is_label(label):
-        raise ValueError(f"A label must be a string that is not empty, not {label!r}.")
 
 
 def _split(nlp: Language, texts: Sequence[object], what: str) -> list[Words]:

@@ -10,8 +10,8 @@ from thinc.api import Dropout, Linear, Model, chain, list2array, zero_init
 from thinc.types import Floats2d
 
 from ..decoding.tags import Floats, Place
-from ..encoder.link import own_shim
 from ..encoder.model import build_encoder_tok2vec
+from ..encoder.wiring import own_shim
 
 # Keeps the KL divergence, which divides by variances, within floating-point range.
 MIN_VARIANCE = 1e-6

@@ -11,9 +11,9 @@ from spacy.language import Language
 
 from ..examples.marked import MarkedText
 from ..saving.formats import check_format
-from .fitted import FittedHead
+from .heads.fitted import FittedHead
 from .hints import Hints
-from .inference import Fit
+from .learner import Fit
 
 FORMAT = 1
 FIELDS = ("cfg", "model", "head", "examples")

@@ -12,9 +12,9 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.util import minibatch
 from thinc.api import Config, Model, Optimizer
 
-from ..encoder.link import batch_by_words, prepare_layers, require_upstream
+from ..encoder.wiring import batch_by_words, prepare_layers, require_upstream
+from ..examples.labels import check_label
 from ..examples.limits import check_limit
-from ..examples.marked import is_label
 from ..saving.formats import check_format
 from ..spans import ScoredSpan, find_constraints, find_words, rank_labels, read_gold
 from ..tagger import ASSIGNS, SCORE_WEIGHTS, SpanTagger
@@ -184,8 +184,8 @@ class BiLSTMCRFNER(SpanTagger):
             ]
 
     def _add_labels(self, labels: Sequence[str]) -> int:
-        if bad := [label for label in labels if not is_label(label)]:
-            raise ValueError(f"A label must be text, and not empty, but got {bad[0]!r}.")
+        for label in labels:
+            check_label(label)
         known = self.labels
         merged = list(dict.fromkeys([*known, *labels]))
         check_limit(len(merged), MAX_LABELS, "labels")

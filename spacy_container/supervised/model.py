@@ -10,8 +10,8 @@ from thinc.api import Dropout, Model, chain
 from thinc.types import Floats2d, Ragged
 
 from ..boundaries import split_sentences
-from ..encoder.link import own_shim
 from ..encoder.model import build_encoder_tok2vec
+from ..encoder.wiring import own_shim
 from ..spans import find_words
 from .crf import Potentials
 from .lstm import build_bilstm

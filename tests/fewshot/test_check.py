@@ -6,7 +6,7 @@ from spacy.scorer import get_ner_prf
 from spacy.training import Example
 
 from spacy_container.examples.marked import MarkedText
-from spacy_container.fewshot.grading import Grades
+from spacy_container.fewshot.review.grading import Grades
 from spacy_container.spans import ScoredSpan
 
 from ..util import EXAMPLES, FOUND, TEXT, invoke, make_pipeline, pairs

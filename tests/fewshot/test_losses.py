@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from thinc.api import set_dropout_rate
 from torch.distributions import Normal, kl_divergence
 
-from spacy_container.fewshot.losses import (
+from spacy_container.fewshot.model import reset_label_head
+from spacy_container.fewshot.training.losses import (
     contrastive_loss,
     match_loss,
     squared_euclidean,
     symmetrised_kl,
 )
-from spacy_container.fewshot.model import reset_label_head
-from spacy_container.fewshot.objective import Gold, Objective
+from spacy_container.fewshot.training.objective import Gold, Objective
 
 
 def slow_kl(means, variances, p, q):

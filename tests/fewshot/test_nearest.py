@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_container.decoding.segments import Constraints
-from spacy_container.fewshot.nearest import SCORE_SHARPNESS, NearestHead, nearest_segments
-from spacy_container.fewshot.transitions import count_transitions, expand_transitions, viterbi
+from spacy_container.fewshot.heads.nearest import SCORE_SHARPNESS, NearestHead, nearest_segments
+from spacy_container.fewshot.heads.transitions import count_transitions, expand_transitions, viterbi
 
 COUNTS = numpy.array([[6, 4, 0], [8, 2, 0], [5, 4, 1]])
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn.functional import normalize, one_hot
 
-from spacy_container.fewshot.regression import BALANCE, INVERSE_PENALTY, regress
+from spacy_container.fewshot.heads.regression import BALANCE, INVERSE_PENALTY, regress
 
 
 @pytest.mark.parametrize("n_words", [5, 70, 600])

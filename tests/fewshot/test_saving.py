@@ -43,7 +43,7 @@ def test_a_saved_pipeline_needs_no_source_no_pickle_and_no_refit(tiny, tmp_path,
     shutil.rmtree(source)
     for name in ("pickle.loads", "pickle.load", "torch.load", "socket.socket.connect"):
         monkeypatch.setattr(name, None)
-    monkeypatch.setattr("spacy_container.fewshot.fitted.FittedHead.fit", None)
+    monkeypatch.setattr("spacy_container.fewshot.heads.fitted.FittedHead.fit", None)
     assert pairs(spacy.load(tmp_path / "saved")(TEXT)) == FOUND
     assert b"data.pkl" not in saved_bytes(tmp_path)
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from spacy_container.examples.markup import parse_markup, to_markup
 from spacy_container.examples.reader import read_examples
-from spacy_container.fewshot.suggest import Candidate, _choose
+from spacy_container.fewshot.review.suggest import Candidate, _choose
 
 from ..util import FOUND, TEXT, invoke
 

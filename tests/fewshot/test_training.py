@@ -10,10 +10,10 @@ from spacy.training import Example
 
 from spacy_container.encoder.link import EncoderLink
 from spacy_container.examples.reader import read_examples
-from spacy_container.fewshot.batching import with_descriptions
-from spacy_container.fewshot.finetune import choose_distance
-from spacy_container.fewshot.source import gold_tags
 from spacy_container.fewshot.support import SupportSet
+from spacy_container.fewshot.training.batching import with_descriptions
+from spacy_container.fewshot.training.finetune import choose_distance
+from spacy_container.fewshot.training.source import gold_tags
 
 from ..util import (
     EXAMPLES,

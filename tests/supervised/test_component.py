@@ -133,7 +133,7 @@ def test_misuse_gets_a_clear_error():
     nlp = make_tagger()
     with pytest.raises(ValueError, match="has no weights"):
         nlp(TEXT)
-    with pytest.raises(ValueError, match="must be text"):
+    with pytest.raises(ValueError, match="must be a string"):
         nlp.get_pipe(NAME).add_label(" ")
     with pytest.raises(ValueError, match="even width"):
         spacy.blank("en").add_pipe(NAME, config={"model": {"width": 3}})

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from ..examples.marked import LabelledSpan, MarkedText
-from ..spans import ScoredSpan
+from ...examples.marked import LabelledSpan, MarkedText
+from ...spans import ScoredSpan
 
 
 class Error(NamedTuple):

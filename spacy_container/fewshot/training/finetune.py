@@ -5,13 +5,14 @@ import torch
 from spacy.vocab import Vocab
 from thinc.api import Adam, Model, set_dropout_rate
 
-from ..decoding.tags import UNKNOWN, join_tags
-from ..encoder.link import EncoderLink, batch_by_words
-from ..encoder.model import build_encoder_tok2vec
-from ..examples.sampling import count_labels
-from .model import stack_heads
+from ...decoding.tags import UNKNOWN, join_tags
+from ...encoder.link import EncoderLink
+from ...encoder.model import build_encoder_tok2vec
+from ...encoder.wiring import batch_by_words
+from ...examples.sampling import count_labels
+from ..model import stack_heads
+from ..support import SupportSet
 from .objective import Distance, Gold, Objective
-from .support import SupportSet
 
 DROPOUT = 0.1
 MAX_NORM = 1.0

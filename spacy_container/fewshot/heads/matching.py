@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize
 
-from ..decoding.tags import Floats
-from .losses import match_scores
+from ...decoding.tags import Floats
+from ..training.losses import match_scores
 
 # A new label matches its words less closely than those of training did. Chosen on dev splits.
 OUTSIDE_SHIFT = -1.5

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize, one_hot, pad
 
-from ..decoding.tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Place
+from ...decoding.tags import OUTSIDE, UNKNOWN, Bools, Floats, Ints, Place
+from ..support import Table
 from .matching import match
 from .regression import regress
-from .support import Table
 
 # These were chosen on the benchmark's dev splits.
 # The two regressions and a span's words are not independent, so their sum is overconfident.

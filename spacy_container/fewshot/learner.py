@@ -10,11 +10,11 @@ from ..encoder.link import EncoderLink
 from ..examples.marked import MarkedText
 from .background import BACKGROUND
 from .cache import StateCache
-from .fitted import FittedHead, resolve_classes
+from .heads.fitted import FittedHead, resolve_classes
+from .heads.matching import make_anchors
+from .heads.nearest import NearestHead
 from .hints import Hints
-from .matching import make_anchors
 from .model import source_weights
-from .nearest import NearestHead
 from .support import SupportSet
 
 Method = Literal["fitted", "nearest", "viterbi", "prototype"]

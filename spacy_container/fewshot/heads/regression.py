@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..encoder.precision import has_onednn
+from ...encoder.precision import has_onednn
 
 # Chosen on the benchmark's dev splits.
 INVERSE_PENALTY = 30.0

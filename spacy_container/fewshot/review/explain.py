@@ -7,10 +7,10 @@ import numpy
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
-from ..decoding.tags import Floats
-from ..encoder.link import EncoderLink
-from .finder import Finder
-from .inference import Learner
+from ...decoding.tags import Floats
+from ...encoder.link import EncoderLink
+from ..finder import Finder
+from ..learner import Learner
 
 # Tokens on each side that are encoded with the span. No window reaches further.
 CONTEXT = 256

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy
 
-from ..decoding.chains import best_paths
-from ..decoding.tags import OUTSIDE, UNKNOWN, Floats, Ints
+from ...decoding.chains import best_paths
+from ...decoding.tags import OUTSIDE, UNKNOWN, Floats, Ints
 
 # Rows and columns of the abstract counts. Entering an entity from outside counts as SAME.
 START, FROM_OUTSIDE, FROM_ENTITY = range(3)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any
 
-from ..bulk.pages import page_start
+from ...bulk.pages import page_start
 
 Result = dict[str, Any]
 

@@ -9,9 +9,9 @@ from thinc.api import torch2xp, xp2torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..decoding.tags import OUTSIDE, UNKNOWN, Bools, Ints
+from ...decoding.tags import OUTSIDE, UNKNOWN, Bools, Ints
+from ..model import HeadOutputs
 from .losses import contrastive_loss, match_loss, match_scores, squared_euclidean, symmetrised_kl
-from .model import HeadOutputs
 
 Distance = Literal["kl", "euclidean", "cosine"]
 

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import torch
@@ -12,19 +12,16 @@ from spacy.vocab import Vocab
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from ..boundaries import ends_sentence, is_paragraph_break
-from ..encoder.link import batch_by_words
-from ..encoder.states import PART_WORDS, WordStates
-from ..encoder.windows import MIN_WINDOW
-from ..examples.limits import check_limit
-from ..examples.marked import MarkedText
-from ..examples.reader import private_strings
-from .finder import Finder
-from .inference import Learner
+from ...boundaries import MAX_WORDS, split_sentences
+from ...encoder.states import PART_WORDS, WordStates
+from ...encoder.wiring import batch_by_words
+from ...examples.limits import check_limit
+from ...examples.marked import MarkedText
+from ...examples.reader import private_strings
+from ..finder import Finder
+from ..learner import Learner
 
 MAX_SUGGESTIONS = 1000
-# A longer text is cut into sentences, and a longer sentence into pieces of this size.
-MAX_WORDS = 100
 # The most doubted sentences are shortlisted, so that memory does not grow with the texts.
 SHORTLIST = 1000
 DOUBTED_WORDS = 12
@@ -67,27 +64,20 @@ def suggest(
 def _sentences(learner: Learner, texts: Iterable[str | Doc]) -> Iterator[Doc]:
     """Each on one line, and with a vocab of its own so that the pipeline's does not grow."""
     nlp = learner.link.nlp
-    for i, text in enumerate(texts):
+    for number, text in enumerate(texts):
         if not isinstance(text, str | Doc):
-            raise ValueError(f"texts[{i}] must be a string or a Doc, not {type(text).__name__}.")
-        if i % SHORTLIST == 0:
+            raise ValueError(
+                f"texts[{number}] must be a string or a Doc, not {type(text).__name__}."
+            )
+        if number % SHORTLIST == 0:
             vocab = Vocab()
         with private_strings(nlp.vocab):
             doc = nlp.make_doc(text) if isinstance(text, str) else text
-            tokens = [(token.text, bool(token.whitespace_)) for token in doc]
-        words: list[str] = []
-        spaces: list[bool] = []
-        for j, (word, space) in enumerate(tokens, 1):
-            if not word.isspace():
-                words.append(word)
-                spaces.append(space)
-            elif spaces:
-                spaces[-1] = True
-            ends = len(tokens) > MAX_WORDS and len(words) >= MIN_WINDOW and ends_sentence(word)
-            is_full = len(words) == MAX_WORDS or j == len(tokens)
-            if words and (ends or is_full or is_paragraph_break(word)):
-                yield Doc(vocab, words, [*spaces[:-1], False])
-                words, spaces = [], []
+            words, spaces = [x.text for x in doc], [bool(x.whitespace_) for x in doc]
+        for part in split_sentences(words, at_stops=len(words) > MAX_WORDS):
+            if kept := [i for i in range(part.start, part.stop) if not words[i].isspace()]:
+                gaps = [spaces[i] or i + 1 < following for i, following in pairwise(kept)]
+                yield Doc(vocab, [words[i] for i in kept], [*gaps, False])
 
 
 def _weigh(finder: Finder, states: WordStates) -> tuple[Tensor, Tensor]:

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,18 +10,13 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-from ..decoding.tags import SUBTYPE
+from ...decoding.tags import SUBTYPE
+from ...examples.labels import plain_words
 
 Batcher = Callable[[Iterable[Example]], Iterable[list[Example]]]
 
 # The key in a reference doc's `user_data` that holds the label which its text describes.
 DESCRIBES = "spacy_container.describes"
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W_][^\W_A-Z]*")
-
-
-def plain_words(name: str) -> list[str]:
-    """The lower-case words of a name such as MusicalArtist or job_title."""
-    return [word.lower() for word in _WORD.findall(name)] or [name]
 
 
 @registry.batchers("spacy_container.with_descriptions.v1")

@@ -9,13 +9,13 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
-from ..encoder.states import WordStates
-from ..examples.marked import MarkedText
-from ..examples.sampling import count_labels
+from ...encoder.states import WordStates
+from ...examples.marked import MarkedText
+from ...examples.sampling import count_labels
+from ..finder import Finder
+from ..learner import Learner
 from .explain import Mentions
-from .finder import Finder
 from .grading import Error, Grades
-from .inference import Learner
 
 # More folds leave out less of a small set, whose every example counts. A large one needs few.
 FOLDS = 10

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy
 from spacy.training import Example
 
-from ..decoding.tags import SUBTYPE, UNKNOWN, Floats, Tags, join_tags
-from ..examples.marked import MarkedText
-from ..spans import find_words, read_gold
+from ...decoding.tags import SUBTYPE, UNKNOWN, Floats, Tags, join_tags
+from ...examples.marked import MarkedText
+from ...spans import find_words, read_gold
+from ..heads.transitions import count_transitions
+from ..support import SupportSet, tag_example
 from .batching import DESCRIBES
 from .objective import Gold
-from .support import SupportSet, tag_example
-from .transitions import count_transitions
 
 
 def gold_tags(examples: Iterable[Example], labels: Sequence[str]) -> Gold:

@@ -6,8 +6,8 @@ import numpy
 import torch
 from torch.nn.functional import normalize
 
-from ..decoding.segments import Constraints, Segment
-from ..decoding.tags import OUTSIDE, Floats, Ints
+from ...decoding.segments import Constraints, Segment
+from ...decoding.tags import OUTSIDE, Floats, Ints
 from .transitions import viterbi
 
 # Distances lie between 0 and 4, too close together to read as probabilities without this.

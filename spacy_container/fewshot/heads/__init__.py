@@ -1,0 +1,1 @@
+"""What is learned from the examples' word vectors, as arrays."""

@@ -1,0 +1,1 @@
+"""Looking at a tagger: its scores, its reasons, and what to mark next."""

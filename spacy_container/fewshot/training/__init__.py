@@ -1,0 +1,1 @@
+"""Changing the encoder: source training, fine-tuning, and exporting the result."""
