@@ -19,7 +19,12 @@ from .runs import Task, with_stock_ner
 
 TRANSLATOR = "google/flan-t5-base"
 TRANSLATED_SENTENCES = 1024
-SYSTEMS = ("spaCy's `ner`", "BBC", "WCL-BBC", "BBC with no CRF", "BiLSTM-CRF, no transformer")
+# spaCy's `ner` gets the best of four schedules on each set's dev split.
+STOCK_SCHEDULES = {
+    "wikigold": {"initial_rate": 0.002, "warmup_steps": 10},
+    "wnut": {"initial_rate": 0.0008, "warmup_steps": 100},
+}
+SYSTEMS = ("spaCy's `ner`", "BBC", "WCL-BBC", "BiLSTM-CRF, no transformer")
 
 
 def load_task(root: Path, name: str, output: Path) -> Task:
@@ -42,12 +47,12 @@ def train_systems(task: Task, seed: int) -> Iterator[Language]:
     """In the order of SYSTEMS."""
     bare = {"system.seed": seed}
     plain = bare | {"paths.encoder": OUR_BASE}
-    yield task.trained(f"ner-{seed}", with_stock_ner(task.config("bbc", plain)))
+    stock = with_stock_ner(task.config("bbc", plain))
+    stock["training"]["optimizer"]["learn_rate"] |= STOCK_SCHEDULES.get(task.folder.name, {})
+    yield task.trained(f"ner-{seed}", stock)
     yield task.trained(f"bbc-{seed}", task.config("bbc", plain))
     pretrained = bare | {"paths.encoder": pretrain(task, seed)}
     yield task.trained(f"wcl-bbc-{seed}", task.config("bbc", pretrained))
-    no_crf = plain | {"components.bilstm_crf_ner.model.crf": False}
-    yield task.trained(f"no-crf-{seed}", task.config("bbc", no_crf))
     yield task.trained(f"bilstm-{seed}", task.config("bilstm", bare))
 
 

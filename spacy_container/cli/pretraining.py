@@ -66,7 +66,7 @@ def pretrain(
     ] = None,
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the pairs.")] = 1,
     batch_size: Annotated[int, typer.Option(min=1, help="Pairs in a step.")] = 16,
-    learn_rate: Annotated[float, typer.Option(help="Adam's rate.")] = 2e-4,
+    learn_rate: Annotated[float, typer.Option(help="Adam's rate.")] = 1e-4,
     lora_rank: Annotated[int, typer.Option(min=0, help="0 trains all weights.")] = 8,
     width: Annotated[int, typer.Option(min=2, help="The width of the MLP's output.")] = 128,
     queue_size: Annotated[int, typer.Option(min=1, help="The number of negatives.")] = 256,

@@ -16,6 +16,10 @@ from ..spans import find_words
 from .crf import Potentials
 from .lstm import build_bilstm
 
+# spaCy has one learning rate for all layers, and one that suits the output layer would wreck an
+# encoder. Scaling the layer's scores makes Adam move them this much faster. Chosen on dev splits.
+GAIN = 10.0
+
 
 @registry.architectures("spacy_container.BiLSTMCRF.v1")
 def build_bilstm_crf(
@@ -56,7 +60,7 @@ def resize_output(model: Model, n_tags: int) -> None:
     for name, shape in {"W": (n_tags, width), "b": (n_tags,), "steps": (n_tags, n_tags)}.items():
         values: Any = model.ops.alloc_f(shape)
         if name == "b":
-            values[1:] = -numpy.log(4 * n_tags)
+            values[1:] = -numpy.log(4 * n_tags) / GAIN
         if old.has_param(name):
             values[tuple(map(slice, old.get_param(name).shape))] = old.get_param(name)
         new.set_param(name, values)
@@ -102,13 +106,13 @@ def _build_output() -> Model[Floats2d, Potentials]:
 def _score(model: Model, states: Any, is_train: bool) -> tuple[Potentials, Callable]:
     """The potentials are on the CPU, where the CRF's many small steps are faster."""
     ops: Any = model.ops
-    weights, bias, steps = (model.get_param(name) for name in ("W", "b", "steps"))
+    weights, bias, steps = (GAIN * model.get_param(name) for name in ("W", "b", "steps"))
 
     def backprop(gradient: Potentials) -> Floats2d:
         d_emissions, d_steps = (ops.asarray2f(x.astype("f")) for x in gradient)
-        model.inc_grad("W", ops.gemm(d_emissions, states, trans1=True))
-        model.inc_grad("b", d_emissions.sum(axis=0))
-        model.inc_grad("steps", d_steps)
+        model.inc_grad("W", GAIN * ops.gemm(d_emissions, states, trans1=True))
+        model.inc_grad("b", GAIN * d_emissions.sum(axis=0))
+        model.inc_grad("steps", GAIN * d_steps)
         return ops.gemm(d_emissions, weights)
 
     emissions = ops.affine(states, weights, bias)
