@@ -19,11 +19,8 @@ from .runs import Task, with_stock_ner
 
 TRANSLATOR = "google/flan-t5-base"
 TRANSLATED_SENTENCES = 1024
-# spaCy's `ner` gets the best of four schedules on each set's dev split.
-STOCK_SCHEDULES = {
-    "wikigold": {"initial_rate": 0.002, "warmup_steps": 10},
-    "wnut": {"initial_rate": 0.0008, "warmup_steps": 100},
-}
+# With a higher rate or a shorter warm-up, spaCy's `ner` often collapses the encoder.
+STOCK_SCHEDULE = {"initial_rate": 0.0008, "warmup_steps": 100}
 SYSTEMS = ("spaCy's `ner`", "BBC", "WCL-BBC", "BiLSTM-CRF, no transformer")
 
 
@@ -48,7 +45,7 @@ def train_systems(task: Task, seed: int) -> Iterator[Language]:
     bare = {"system.seed": seed}
     plain = bare | {"paths.encoder": OUR_BASE}
     stock = with_stock_ner(task.config("bbc", plain))
-    stock["training"]["optimizer"]["learn_rate"] |= STOCK_SCHEDULES.get(task.folder.name, {})
+    stock["training"]["optimizer"]["learn_rate"] |= STOCK_SCHEDULE
     yield task.trained(f"ner-{seed}", stock)
     yield task.trained(f"bbc-{seed}", task.config("bbc", plain))
     pretrained = bare | {"paths.encoder": pretrain(task, seed)}

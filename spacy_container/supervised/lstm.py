@@ -6,7 +6,7 @@ from typing import Any, cast
 import torch
 from thinc.api import Model, torch2xp, xp2torch
 from thinc.types import Floats2d, Ragged
-from torch.nn.utils.rnn import PackedSequence, pack_sequence
+from torch.nn.utils.rnn import pack_sequence
 
 
 def build_bilstm(width: int, depth: int) -> Model[Ragged, Floats2d]:
@@ -24,14 +24,10 @@ def build_bilstm(width: int, depth: int) -> Model[Ragged, Floats2d]:
     )
 
 
-def _module(model: Model, device: str) -> torch.nn.LSTM:
-    sizes = model.get_dim("nI"), model.get_dim("nO") // 2, model.get_dim("depth")
-    return torch.nn.LSTM(*sizes, bidirectional=True, device=device)
-
-
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
     model.set_dim("nI", X.dataXd.shape[1])
-    for name, weights in _module(model, "cpu").named_parameters():
+    sizes = model.get_dim("nI"), model.get_dim("nO") // 2, model.get_dim("depth")
+    for name, weights in torch.nn.LSTM(*sizes, bidirectional=True).named_parameters():
         model.set_param(name, model.ops.asarray_f(cast(Any, weights.detach().numpy())))
 
 
@@ -41,10 +37,19 @@ def _forward(model: Model, sentences: Ragged, is_train: bool) -> tuple[Floats2d,
     # Packing the rows' numbers gives their order, with no padded copy of the vectors.
     numbers = torch.arange(len(inputs)).split(sentences.lengths.tolist())
     order, batch_sizes, *_ = pack_sequence(list(numbers), enforce_sorted=False)
+    depth = model.get_dim("depth")
+    start = inputs.new_zeros(2 * depth, len(numbers), model.get_dim("nO") // 2)
     with torch.set_grad_enabled(is_train):
-        packed = PackedSequence(inputs[order], batch_sizes)
-        states, _ = torch.func.functional_call(_module(model, "meta"), weights, (packed,))
-        outputs = states.data[order.argsort()]
+        # The function under nn.LSTM. Making that module for each call is slow on one sentence.
+        states, *_ = torch.lstm(
+            *(inputs[order], batch_sizes, (start, start), list(weights.values())),
+            has_biases=True,
+            num_layers=depth,
+            dropout=0.0,
+            train=is_train,
+            bidirectional=True,
+        )
+        outputs = states[order.argsort()]
 
     def backprop(d_outputs: Floats2d) -> Ragged:
         *d_weights, d_inputs = torch.autograd.grad(

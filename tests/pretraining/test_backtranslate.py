@@ -1,8 +1,10 @@
 import json
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import spacy
 import torch
 
 from spacy_container.pretraining import backtranslation
@@ -48,7 +50,8 @@ def test_each_distinct_sentence_goes_there_and_back_by_marian(calls):
     assert found[0].route == "Helsinki-NLP/opus-mt-en-de en>de, Helsinki-NLP/opus-mt-de-en de>en"
 
 
-def test_a_run_that_was_cut_at_any_byte_is_completed(calls):
+def test_a_run_that_was_cut_at_any_byte_is_completed(calls, monkeypatch):
+    monkeypatch.setattr("spacy.blank", cache(spacy.blank))
     Path("a.txt").write_text('Zoë sailed.\nShe "said"} so.', "utf-8")
     run()
     whole = OUTPUT.read_bytes()

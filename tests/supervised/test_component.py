@@ -4,6 +4,7 @@ import pickle
 import numpy
 import pytest
 import spacy
+import torch
 from spacy.tokens import Span
 from spacy.training import Example
 from spacy.util import load_model_from_config
@@ -144,7 +145,10 @@ def test_the_lstm_reads_each_sentence_alone_and_its_gradient_is_right():
     lengths = numpy.array([2, 4, 3], dtype="i")
     lstm = build_bilstm(4, depth=2).initialize(X=Ragged(rows, lengths))
     states, backprop = lstm.begin_update(Ragged(rows, lengths))
-    assert states[2:6] == pytest.approx(lstm.predict(Ragged(rows[2:6], lengths[1:2])), abs=1e-6)
+    stock = torch.nn.LSTM(4, 2, num_layers=2, bidirectional=True)
+    stock.load_state_dict({x: torch.tensor(lstm.get_param(x)) for x in lstm.param_names})
+    alone = [stock(x)[0] for x in torch.tensor(rows).split(lengths.tolist())]
+    assert states == pytest.approx(torch.cat(alone).detach().numpy(), abs=1e-6)
     step = 0.01 * numpy.random.normal(size=rows.shape).astype("f")
     up, down = (lstm.predict(Ragged(rows + x, lengths)) for x in (step, -step))
     slope = (backprop(weights).dataXd * step).sum()
