@@ -26,13 +26,16 @@ def require_upstream(model: Model, docs: Sequence[Doc]) -> None:
     """A listener reads zeros, and says nothing, from a doc that its upstream has not seen."""
     for node in model.walk():
         if isinstance(node, TransformerListener):
-            unseen = any(getattr(doc._, "trf_data", None) is None for doc in docs)
+            kind, unseen = "transformer", any(getattr(x._, "trf_data", None) is None for x in docs)
+        elif isinstance(node, Tok2VecListener):
+            kind, unseen = "tok2vec", any(not doc.tensor.size for doc in docs)
         else:
-            unseen = isinstance(node, Tok2VecListener) and any(not x.tensor.size for x in docs)
+            continue
         if unseen:
+            name = kind if node.upstream_name == "*" else node.upstream_name
             raise ValueError(
-                "The tagger listens to a transformer or tok2vec component, which has not run on "
-                "this doc. Enable it and keep it before the tagger, with no doc_cleaner in between."
+                f"The tagger listens to a '{name}', which has not run on this doc. Enable that "
+                "component and keep it before the tagger, with no doc_cleaner in between."
             )
 
 

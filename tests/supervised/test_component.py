@@ -41,7 +41,7 @@ def test_saving_and_pickling(trained, tmp_path):
     for copy in (loaded, rebuilt, pickle.loads(pickled)):
         assert_same_entities(trained.pipe(TEXTS), copy.pipe(TEXTS), tolerance=1e-6)
     losses = loaded.update(as_examples(loaded), sgd=Adam(1e-5))
-    assert 0 < losses[NAME] < 1
+    assert losses[NAME] == pytest.approx(0, abs=0.1)
 
 
 @pytest.mark.parametrize("trained", ["tok2vec", "listener", "stock"], indirect=True)

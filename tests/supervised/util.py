@@ -40,7 +40,7 @@ def train(nlp, examples=None, *, resume=False):
     if not resume:
         nlp.initialize(lambda: examples)
     # A whole transformer needs a far lower rate than the layers over it.
-    rates = {name: Adam(0.02 if name != "transformer" else 1e-4) for name in nlp.pipe_names}
+    rates = {name: Adam(0.005 if name != "transformer" else 1e-4) for name in nlp.pipe_names}
     for _ in range(50):
         nlp.update(examples, sgd=False)
         for name, pipe in nlp.pipeline:
