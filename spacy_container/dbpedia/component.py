@@ -63,7 +63,7 @@ def make_dbpedia_corrector(
 ) -> "DBpediaCorrector":
     graph: Graph
     if index and not endpoint:
-        graph = Index(Path(index).expanduser().resolve())
+        graph = Index(Path(index))
     elif endpoint and not index:
         from .cache import AnswerCache
         from .client import Client

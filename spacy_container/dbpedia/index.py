@@ -31,7 +31,7 @@ class Index:
     """
 
     def __init__(self, source: Path | bytes) -> None:
-        self.source = source
+        self.source = source.expanduser().resolve() if isinstance(source, Path) else source
         self._connection: sqlite3.Connection | None = None
 
     def find_pages(self, labels: Collection[str]) -> dict[str, list[str]]:

@@ -17,6 +17,7 @@ from ..decoding.tags import Ints
 from .layout import lay_out
 from .shim import BATCH_PIECES, LORA_RANK, WINDOW, EncoderShim
 from .windows import MIN_WINDOW
+from .wiring import own_shim
 
 
 @registry.architectures("spacy_container.Encoder.v1")
@@ -60,6 +61,11 @@ def build_encoder_tok2vec(
 ) -> Model[list[Doc], list[Floats2d]]:
     """An encoder's top layer as a `tok2vec` layer. `nlp.replace_listeners` writes this."""
     return chain(_split_by_doc(encoder), trfs2arrays(pooling or reduce_mean(), grad_factor))
+
+
+def as_tok2vec(layer: Model) -> Model[list[Doc], list[Floats2d]]:
+    """What a tagger's `model.tok2vec` names, which may be a bare encoder, as a `tok2vec` layer."""
+    return build_encoder_tok2vec(layer) if own_shim(layer) else layer
 
 
 def _split_by_doc(encoder: Model) -> Model:

@@ -62,7 +62,7 @@ def read_columns(rows: Sequence[Row]) -> Iterator[tuple[int, MarkedText | ValueE
         if "" in words or any(not label for *_, label in spans):
             yield sentence[0][0], ValueError("a token or a tag in this sentence is empty")
             continue
-        yield sentence[0][0], MarkedText(words, (True,) * (len(words) - 1) + (False,), spans)
+        yield sentence[0][0], MarkedText.from_words(words, spans)
 
 
 def _without_header(rows: Sequence[Row]) -> Sequence[Row]:

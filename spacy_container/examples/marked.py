@@ -60,6 +60,11 @@ class MarkedText:
         return doc
 
     @classmethod
+    def from_words(cls, words: tuple[str, ...], spans: Iterable[LabelledSpan]) -> "MarkedText":
+        """A sentence of a tokenised corpus, with a space between its words."""
+        return cls(words, (True,) * (len(words) - 1) + (False,), tuple(spans))
+
+    @classmethod
     def from_doc(cls, doc: Doc) -> "MarkedText":
         """Take a doc's own tokens and entities. A doc with no annotation at all has no entity."""
         spans = [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]

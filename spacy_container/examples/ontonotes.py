@@ -50,4 +50,4 @@ def _read_sentence(rows: Sequence[list[str]]) -> MarkedText:
     if opened:
         raise ValueError(f"the {opened[1]} in this sentence is never closed")
     words = tuple(ESCAPES.get(row[WORD], row[WORD]) for row in rows)
-    return MarkedText(words, (True,) * (len(words) - 1) + (False,), tuple(spans))
+    return MarkedText.from_words(words, spans)

@@ -10,8 +10,7 @@ from thinc.api import Dropout, Linear, Model, chain, list2array, zero_init
 from thinc.types import Floats2d
 
 from ..decoding.tags import Floats, Place
-from ..encoder.model import build_encoder_tok2vec
-from ..encoder.wiring import own_shim
+from ..encoder.model import as_tok2vec
 
 # Keeps the KL divergence, which divides by variances, within floating-point range.
 MIN_VARIANCE = 1e-6
@@ -37,8 +36,7 @@ def build_container_model(tok2vec: Model, width: int = 128) -> Model[list[Doc], 
     tok2vec: `spacy_container.Encoder.v1`, or a spacy-transformers listener or tok2vec layer.
     width: The number of dimensions of each word's Gaussian.
     """
-    if own_shim(tok2vec):
-        tok2vec = build_encoder_tok2vec(tok2vec)
+    tok2vec = as_tok2vec(tok2vec)
     linear: dict[str, Model] = {"means": Linear(width), "variances": Linear(width)}
     # Zeros, so that an untrained place head gives the fitted head no prior.
     linear |= {"places": Linear(len(Place), init_W=zero_init), "labels": Linear()}

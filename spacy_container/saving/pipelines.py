@@ -13,7 +13,7 @@ def check_outputs(output: Path, index: Path | None) -> None:
     """Raise what `save_pipeline` would, before any slow work."""
     check_replaceable(output, "a pipeline", _list_parts)
     if index:
-        Index(index.expanduser().resolve()).open()
+        Index(index).open()
 
 
 def save_pipeline(nlp: Language, output: Path, index: Path | None) -> None:

@@ -10,8 +10,7 @@ from thinc.api import Dropout, Model, chain
 from thinc.types import Floats2d, Ragged
 
 from ..boundaries import split_sentences
-from ..encoder.model import build_encoder_tok2vec
-from ..encoder.wiring import own_shim
+from ..encoder.model import as_tok2vec
 from ..spans import find_words
 from .crf import Potentials
 from .lstm import build_bilstm
@@ -35,8 +34,7 @@ def build_bilstm_crf(
         raise ValueError(
             f"The BiLSTM needs an even width >= 2 and a depth >= 1, but got {width} and {depth}."
         )
-    if own_shim(tok2vec):
-        tok2vec = build_encoder_tok2vec(tok2vec)
+    tok2vec = as_tok2vec(tok2vec)
     lstm, output = build_bilstm(width, depth), _build_output()
     return Model(
         "bilstm_crf",
